@@ -20,5 +20,5 @@ test: .venv/.dev
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(BIN)/python -m pip install --quiet --editable ".[deep,geo,heif]" --group dev
+	$(BIN)/python -m pip install --quiet --editable ".[dask,deep,geo,heif]" --group dev
 	touch $@

@@ -1,6 +1,7 @@
 """The way from an image to its regions."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,9 @@ from gcut.components.finer_scales import down_to_count
 from gcut.cues.levels import stretch
 from gcut.graph.scales import without_small_regions
 from gcut.io.reading import ImageSource, MaskSource, as_image
-from gcut.methods import find_method
+from gcut.methods import METHODS, find_method
+from gcut.model.arrays import Array
+from gcut.model.errors import OptionError
 from gcut.model.graph import MergeTree
 from gcut.model.image import ChannelAxis, Image
 from gcut.model.method import Job, Method, Outcome, check
@@ -41,13 +44,13 @@ def segment(
         The exact number of regions. By default the method chooses.
     min_size : int, optional
         Regions of fewer pixels join a neighbour, if they have one.
-    mask : (height, width) array or path, optional
+    mask : ([depth,] height, width) array or path, optional
         True where the image is used. Other pixels get the label 0.
     channel_axis : int, None or "auto"
         The axis of the bands. "auto" takes (H, W) as grey, (H, W, 3) as RGB and (H, W, 4) of
-        uint8 as RGBA.
-    spacing : (float, float), optional
-        The height and width of a pixel, for measurements.
+        uint8 as RGBA. None takes three axes as a volume, and so do three numbers in `spacing`.
+    spacing : sequence of float, optional
+        The size of a pixel along each axis, for measurements and for the shapes in a volume.
     rng : int, Generator or None
         Seeds the search. None gives a fresh seed, which the result's settings record.
     workers : int, optional
@@ -67,7 +70,12 @@ def segment(
         check(name, value, int | None, low=1)
     check("min_size", min_size, int | None, low=0)
 
-    image = as_image(image, mask, channel_axis)
+    if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3 and hasattr(image, "ndim"):
+        channel_axis = -1 if np.shape(cast(Array, image))[3:] == (3,) else None  # A volume
+    image = as_image(image, mask, channel_axis).loaded()
+    if image.is_volume and not method.takes_volumes:
+        able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
+        raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")
     if spacing is not None:
         image = image.with_spacing(spacing)
 

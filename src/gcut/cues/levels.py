@@ -32,10 +32,16 @@ def stretch(image: Image) -> Stretched:
     Red, green and blue share one range, which keeps hues. Other bands may differ in unit, so
     each has its own, and noisy ones are then turned down until all are equally noisy.
     """
-    pixels, valid = image.pixels, image.valid
-    if image.is_rgb and _is_grey(pixels, valid):
+    width = image.shape[-1]  # A volume's planes are laid end to end.
+    valid = None if image.valid is None else image.valid.reshape(-1, width)
+    rows = _stretch_rows(image.pixels.reshape(-1, *image.pixels.shape[-2:]), valid, image.is_rgb)
+    return rows._replace(levels=rows.levels.reshape(*image.shape, -1))
+
+
+def _stretch_rows(pixels: Array, valid: Bools | None, is_rgb: bool) -> Stretched:
+    if is_rgb and _is_grey(pixels, valid):
         pixels = pixels[..., :1]
-    if image.is_rgb or pixels.shape[-1] == 1:
+    if is_rgb or pixels.shape[-1] == 1:
         return _stretch_together(pixels, valid)
     bands = [_stretch_together(band, valid) for band in np.split(pixels, pixels.shape[-1], axis=-1)]
     noises = np.array([max(_noise(band.levels, valid), _CLEAN_NOISE) for band in bands])

@@ -12,3 +12,8 @@ Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+
+
+def is_lazy(array: object) -> bool:
+    """Whether this is a Dask array. Dask need not be installed."""
+    return type(array).__module__.startswith("dask.")

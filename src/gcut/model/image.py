@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.model.arrays import Array, Bools
+from gcut.model.arrays import Array, Bools, is_lazy
 from gcut.model.errors import InputError, OptionError
 
 ChannelAxis = int | Literal["auto"] | None
@@ -52,14 +52,14 @@ class Image:
 
     Attributes
     ----------
-    pixels : (height, width, bands) array
-        Upright, in the source's own type and range.
-    valid : (height, width) bool array or None
+    pixels : ([depth,] height, width, bands) array
+        Upright, in the source's own type and range. In a lazy image, a Dask array.
+    valid : ([depth,] height, width) bool array or None
         False where a pixel is masked, transparent, NaN or nodata. None if no pixel is.
     is_rgb : bool
         Whether the bands are red, green and blue.
-    spacing : (float, float) or None
-        The height and width of a pixel.
+    spacing : tuple of float or None
+        The size of a pixel along each axis.
     unit : str or None
         The unit of `spacing`, such as "µm".
     given_names : tuple of str
@@ -96,10 +96,26 @@ class Image:
         """The shape without the bands."""
         return self.pixels.shape[:-1]
 
+    @property
+    def is_volume(self) -> bool:
+        return len(self.shape) == 3
+
+    @property
+    def is_lazy(self) -> bool:
+        """Whether the pixels are a Dask array. Then `valid` may be one too, and may be all true."""
+        return is_lazy(self.pixels)
+
+    def loaded(self) -> Self:
+        """The same image in memory."""
+        if not self.is_lazy:
+            return self
+        image = replace(self, pixels=np.asarray(self.pixels), valid=None)
+        return image if self.valid is None else image.masked(self.valid)
+
     @classmethod
     def from_array(cls, array: ArrayLike, channel_axis: ChannelAxis = "auto") -> Self:
         """Name an array's axes, and mask its transparent and non-finite pixels."""
-        pixels = np.asarray(array)
+        pixels = cast(Array, array) if is_lazy(array) else np.asarray(array)
         if pixels.dtype.kind not in "buif":
             raise InputError(f"an image must hold real numbers, not {pixels.dtype}")
         if pixels.size == 0:
@@ -119,19 +135,22 @@ class Image:
 
     def masked(self, mask: ArrayLike) -> Self:
         """The same image, used only where `mask` is true."""
-        valid = np.asarray(mask)
+        valid = cast(Array, mask) if self.is_lazy and is_lazy(mask) else np.asarray(mask)
         if valid.shape != self.shape:
             raise InputError(f"the mask's shape is {valid.shape}, but the image's is {self.shape}")
         valid = np.nan_to_num(valid) != 0
         if self.valid is not None:
-            valid &= self.valid
+            valid = valid & self.valid
+        if is_lazy(valid):
+            return replace(self, valid=valid)
         return replace(self, valid=None if valid.all() else np.ascontiguousarray(valid))
 
     def without_non_finite(self) -> Self:
         """The same image, with every pixel masked that is NaN or infinite in some band."""
-        if self.pixels.dtype.kind != "f" or (finite := np.isfinite(self.pixels)).all():
+        if self.pixels.dtype.kind != "f":
             return self
-        return self.masked(finite.all(axis=-1))
+        finite = np.isfinite(self.pixels)
+        return self.masked(finite.all(axis=-1)) if self.is_lazy or not finite.all() else self
 
     def with_spacing(self, spacing: ArrayLike) -> Self:
         """The same image, with the size of a pixel along each axis, in a unit of the caller's."""
@@ -155,18 +174,22 @@ def name_bands(count: int, is_rgb: bool, given: tuple[str, ...] = ()) -> tuple[s
 
 
 def _bands_last(pixels: Array, channel_axis: ChannelAxis) -> Array:
-    if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and channel_axis is None):
+    shape = pixels.shape
+    if len(shape) not in (2, 3, 4) or (len(shape) == 4 and channel_axis is None):
         raise InputError(
-            f"an image has rows, columns and perhaps bands, but the shape is {pixels.shape}: "
-            "pass one plane, and name the axis of its bands with channel_axis"
+            f"an image has two or three axes and perhaps bands, but the shape is {shape}: "
+            "pass one picture or volume, and name the axis of its bands with channel_axis"
         )
-    if channel_axis is None or channel_axis == "auto":
-        if pixels.shape[2:] not in ((), (3,)):
+    if channel_axis is None or (channel_axis == "auto" and len(shape) == 2):
+        return pixels[..., None]
+    if channel_axis == "auto":
+        if shape[2:] != (3,):
+            or_volume = ", or channel_axis=None for a volume" if len(shape) == 3 else ""
             raise InputError(
-                f"cannot tell which axis of {pixels.shape} holds the bands: "
-                "pass channel_axis=-1 if they come last, or channel_axis=0 if first"
+                f"cannot tell which axis of {shape} holds the bands: "
+                f"pass channel_axis=-1 if they come last, channel_axis=0 if first{or_volume}"
             )
-        return np.atleast_3d(pixels)
-    if pixels.ndim == 2 or channel_axis not in range(-3, 3):
-        raise OptionError(f"channel_axis={channel_axis!r} does not fit the shape {pixels.shape}")
+        return pixels
+    if len(shape) == 2 or channel_axis not in range(-len(shape), len(shape)):
+        raise OptionError(f"channel_axis={channel_axis!r} does not fit the shape {shape}")
     return np.moveaxis(pixels, channel_axis, -1)

@@ -28,13 +28,15 @@ class Job:
     ----------
     image : Image
         For its shape, mask and spacing. Methods read `levels`, not its pixels.
-    levels : (height, width, bands) array
+    levels : ([depth,] height, width, bands) array
         The pixels stretched to 0-255, the same for any type and range, and 0 where masked.
         Grey that was stored as RGB has one band.
     contrast : float
         The range that was stretched, over the least range that holds it and zero: 0 to 1.
     n_regions : int or None
         The count that will be asked of the scales. A method need only put it on offer.
+    markers : ([depth,] height, width) array or None
+        The user's scribbles: 0 where there is none or the image is masked, and not 0 everywhere.
     """
 
     image: Image
@@ -43,6 +45,7 @@ class Job:
     n_regions: int | None
     seed: int
     workers: int
+    markers: Ints | None = None
 
     @property
     def is_rgb(self) -> bool:
@@ -80,6 +83,8 @@ class Method(ABC):
 
     name: ClassVar[str]
     needs_extra: ClassVar[bool] = False
+    takes_volumes: ClassVar[bool] = False
+    markers: ClassVar[Literal["refused", "optional", "needed"]] = "refused"
 
     def __post_init__(self) -> None:
         for declared in fields(self):
