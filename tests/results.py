@@ -10,18 +10,21 @@ from gcut.model.graph import MergeTree
 from gcut.model.scales import Scales
 
 # Few classes on a small grid give holes, islands, masked pixels and diagonal contacts.
-tangles = arrays(
-    np.uint8,
-    array_shapes(min_dims=2, max_dims=2, max_side=12),
-    elements=st.integers(0, 2),
-    fill=st.nothing(),
+tangles, tangled_volumes = (
+    arrays(
+        np.uint8,
+        array_shapes(min_dims=n_axes, max_dims=n_axes, max_side=side),
+        elements=st.integers(0, 2),
+        fill=st.nothing(),
+    )
+    for n_axes, side in ((2, 12), (3, 5))
 )
 
 
 def result_of(classes, image=None):
     """The connected pieces of `classes` as regions. Class 0 is masked."""
     labels, count = label(classes, return_num=True, connectivity=1)
-    image = (image or gcut.Image.from_array(classes)).masked(labels)
+    image = (image or gcut.Image.from_array(classes, None)).masked(labels)
     no_merges = MergeTree(np.empty((0, 2), np.int32), np.empty(0))
     scales = Scales(labels.astype(np.int32, order="C") - 1, count, no_merges, count)
     return gcut.Segmentation(image, scales, count, {"method": "given"}, {})

@@ -119,6 +119,8 @@ class Segmentation:
             In pixels. The box is the slice `[top:bottom, left:right]`.
         centroid_x, centroid_y
             On the map, or else in `image.unit` from the top left corner, if either is known.
+        volume, surface, centroid_plane, centroid_z, box_front, box_back
+            For a volume, which has no area or perimeter. The surface is that of the voxels.
         mean_BAND, std_BAND
             For each of `image.band_names`, in the pixels' own range.
         n_neighbours, neighbours

@@ -6,7 +6,7 @@ from shapely.geometry import shape
 from skimage.measure import regionprops
 
 import gcut
-from tests.results import result_of, tangle, tangles
+from tests.results import result_of, tangle, tangled_volumes, tangles
 
 
 @given(tangles)
@@ -30,6 +30,26 @@ def test_every_column_matches_a_slow_reference(classes):
         assert found["mean_band_1"] == pytest.approx(pixels[inside, 1].mean())
         assert found["std_band_0"] == pytest.approx(pixels[inside, 0].std())
         assert (found["n_neighbours"], found["neighbours"]) == (len(touched), (*sorted(touched),))
+
+
+@given(tangled_volumes)
+def test_a_volumes_columns_match_a_slow_reference(classes):
+    spacing = np.array([3, 1, 0.5])
+    result = result_of(classes, gcut.Image.from_array(classes, None).with_spacing(spacing))
+    table, labels = result.table(), result.labels
+    assert not {"area", "perimeter"} & set(table)
+    for row, region in enumerate(regionprops(labels)):
+        found = {name: column[row] for name, column in table.items()}
+        inside = labels == region.label
+        faces = [np.diff(np.pad(inside, 1), axis=axis).sum() for axis in range(3)]
+        sides = ("front", "top", "left", "back", "bottom", "right")
+        assert found["volume"] == 1.5 * region.area
+        assert found["surface"] == np.dot(faces, (0.5, 1.5, 3))
+        assert tuple(found[f"box_{side}"] for side in sides) == region.bbox
+        centroid = np.array([found[f"centroid_{axis}"] for axis in ("plane", "row", "column")])
+        assert centroid == pytest.approx(region.centroid)
+        assert [found[f"centroid_{a}"] for a in "zyx"] == pytest.approx((centroid + 0.5) * spacing)
+        assert set(found["neighbours"]) == set(labels[binary_dilation(inside)]) - {0, region.label}
 
 
 def test_lengths_and_areas_follow_the_spacing():
