@@ -27,30 +27,33 @@ def random_cell_graph(seed):
     return cells, colours, evidence, cell_graph(cells, count, colours, evidence, workers=2)
 
 
-@given(seeds)
-def test_basins_are_where_steepest_descent_ends(seed):
+@given(seeds, st.sampled_from([(9, 12), (4, 5, 6)]))
+def test_basins_are_where_steepest_descent_ends(seed, shape):
     rng = np.random.default_rng(seed)
-    edges, valid = rng.uniform(0.1, 1, (9, 12)).astype(np.float32), rng.random((9, 12)) > 0.15
-    blur = np.outer([1, 2, 1], [1, 2, 1]) / 16
-    heights = np.where(valid, ndimage.convolve(edges.astype(float), blur, mode="nearest"), np.inf)
+    edges, valid = rng.uniform(0.1, 1, shape).astype(np.float32), rng.random(shape) > 0.15
+    heights = edges.astype(float)
+    for axis in range(len(shape)):
+        heights = ndimage.convolve1d(heights, [0.25, 0.5, 0.25], axis, mode="nearest")
+    heights[~valid] = np.inf
+    places = list(np.ndindex(shape))
 
-    def bottom(y, x):
-        around = [(y, x), (y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)]
-        lowest = min((p for p in around if 0 <= p[0] < 9 and 0 <= p[1] < 12), key=heights.item)
-        return y * 12 + x if lowest == (y, x) else bottom(*lowest)
+    def bottom(place):
+        around = [p for p in places if sum(abs(a - b) for a, b in zip(p, place, strict=True)) < 2]
+        lowest = min(around, key=heights.item)
+        return places.index(place) if lowest == place else bottom(lowest)
 
-    expected = [bottom(y, x) if valid[y, x] else -1 for y, x in np.ndindex(9, 12)]
+    expected = [bottom(place) if valid[place] else -1 for place in places]
     cells, count = basins(edges, valid)
     assert as_sets(cells.ravel()) == as_sets(np.array(expected))
     assert count == cells.max() + 1
 
 
-@given(seeds)
-def test_snapping_never_parts_a_cell(seed):
-    cells, count = random_pieces(seed, shape=(20, 20), n_classes=2, masked_share=0.1)
-    colours = np.random.default_rng(seed).integers(256, size=(20, 20, 1), dtype=np.uint8)
+@given(seeds, st.sampled_from([(20, 20), (6, 7, 8)]))
+def test_snapping_never_parts_a_cell(seed, shape):
+    cells, count = random_pieces(seed, shape=shape, n_classes=len(shape), masked_share=0.1)
+    colours = np.random.default_rng(seed).integers(256, size=(*shape, 1), dtype=np.uint8)
     valid, before = cells >= 0, cells.copy()
-    snap(cells, count, colours, valid, np.ones((20, 20), bool), n_sweeps=3)
+    snap(cells, count, colours, valid, np.ones(shape, bool), n_sweeps=3)
     assert (cells != before).any()
     assert np.array_equal(cells >= 0, valid)
     assert connected_pieces(cells, valid)[1] == len(np.unique(cells[valid]))
@@ -88,7 +91,7 @@ def test_sums_match_sums_over_pixels(seed):
 @given(seeds)
 def test_the_learned_rule_is_its_network(seed):
     *_, graph = random_cell_graph(seed)
-    weights, picture = read_weights("default"), Picture.of(graph, 3, 4)
+    weights, picture = read_weights("default"), Picture.of(graph, 2, 3, 4)
     features = describe_pairs(graph, np.arange(len(graph.edges), dtype=np.int32), picture)
     values = features.astype(float)
     for name in ("rule.first", "rule.second"):

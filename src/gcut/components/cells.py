@@ -1,5 +1,6 @@
 """From cues to the graph that neighbour merging starts from."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gcut.components.pair_features import Picture
@@ -20,9 +21,16 @@ class Cells(NamedTuple):
     picture: Picture
 
 
-def find_cells(colours: Bytes, valid: Bools | None, evidence: Evidence, workers: int) -> Cells:
-    labels, count = basins(evidence.edges, valid)
+def find_cells(
+    colours: Bytes,
+    valid: Bools | None,
+    evidence: Evidence,
+    workers: int,
+    middle: Sequence[float] | None = None,
+) -> Cells:
+    labels, count = basins(evidence.edges, valid, middle)
     snap(labels, count, colours, valid, evidence.edges > _SNAPPED_FROM, n_sweeps=2)
     count = len(put_in_raster_order(labels.reshape(-1), count))
     graph = cell_graph(labels, count, colours, evidence, workers)
-    return Cells(labels, graph, Picture.of(graph, colours.shape[2], evidence.embedding.shape[2]))
+    picture = Picture.of(graph, labels.ndim, colours.shape[-1], evidence.embedding.shape[-1])
+    return Cells(labels, graph, picture)

@@ -1,4 +1,7 @@
-"""What a merge rule knows about two touching regions, from the sums in `statistics`."""
+"""What a merge rule knows about two touching regions, from the sums in `statistics`.
+
+In a volume, sizes are those of a section through the regions, so one rule serves both.
+"""
 
 from typing import NamedTuple, Self
 
@@ -21,6 +24,7 @@ _LARGEST_AREA = 160_000.0
 class Picture(NamedTuple):
     """What is true of the whole image."""
 
+    n_axes: int
     n_bands: int
     n_embedding: int
     n_columns: int  # Of the region sums. Any beyond are for other rules.
@@ -30,7 +34,7 @@ class Picture(NamedTuple):
     roughness: float
 
     @classmethod
-    def of(cls, cells: RegionGraph, n_bands: int, n_embedding: int) -> Self:
+    def of(cls, cells: RegionGraph, n_axes: int, n_bands: int, n_embedding: int) -> Self:
         sums = cells.region_sums
         areas, bands = sums[:, column.AREA], sums[:, column.BANDS : column.BANDS + n_bands]
         area, edge, across, down, squares = (
@@ -40,10 +44,11 @@ class Picture(NamedTuple):
         variance = max(squares - float((bands**2 / areas[:, None]).sum()), 0) / (area * n_bands)
         roughness = (across + down) / (area * n_bands)
         return cls(
+            n_axes,
             n_bands,
             n_embedding,
             sums.shape[1],
-            min(area, _LARGEST_AREA),
+            min(area ** (2 / n_axes), _LARGEST_AREA),
             edge / area,
             variance,
             roughness,
@@ -75,13 +80,14 @@ def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Sin
         small_length += first * first
         large_length += second * second
         product += first * second
-    rows = sums[small, column.ROW] * per_small - sums[large, column.ROW] * per_large
-    columns = sums[small, column.COLUMN] * per_small - sums[large, column.COLUMN] * per_large
+    squared_distance = 0.0
+    for index in range(column.PLANE, column.COLUMN + 1):
+        squared_distance += (sums[small, index] * per_small - sums[large, index] * per_large) ** 2
     length = borders[edge, column.LENGTH]
     chance = borders[edge, column.CHANCE] / length
     for index, value in enumerate(
         (
-            min(length, 1000.0),
+            min(length if picture.n_axes == 2 else 1.5 * np.sqrt(length), 1000.0),
             chance + 0.01,
             1.02 - chance,
             borders[edge, column.ROOT_CHANCE] / length + 0.05,
@@ -92,7 +98,7 @@ def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Sin
             colour_gap + 2,
             embedding_gap + 0.01,
             embedding_gap + 0.5,
-            min(rows**2 + columns**2, _LARGEST_AREA / 4) + 4,
+            min(squared_distance, _LARGEST_AREA / 4) + 4,
             1.0 if n_bands == 1 else 2.0,
             picture.area,
             picture.mean_edge + 0.002,
@@ -129,18 +135,22 @@ def _describe_region(
 ) -> None:
     area, n_bands = sums[region, column.AREA], picture.n_bands
     share = 1 / area
-    brightness = squared_colour = squared_embedding = 0.0
+    brightness = squared_colour = squared_embedding = squared_place = 0.0
     for index in range(column.BANDS, column.BANDS + n_bands):
         brightness += sums[region, index]
         squared_colour += sums[region, index] ** 2
     for axis in range(picture.n_embedding):
         squared_embedding += sums[region, column.BANDS + n_bands + axis] ** 2
-    squared_place = sums[region, column.ROW] ** 2 + sums[region, column.COLUMN] ** 2
+    for index in range(column.PLANE, column.COLUMN + 1):
+        squared_place += sums[region, index] ** 2
+    inertia, section = (sums[region, column.RADIUS_SQUARED] - squared_place * share) * share, area
+    if picture.n_axes == 3:
+        inertia, section = inertia * 2 / 3, area ** (2 / 3)
     per_value = share / n_bands
     for index, value in enumerate(
         (
-            min(area, _LARGEST_AREA),
-            min((sums[region, column.RADIUS_SQUARED] - squared_place * share) * share**2, 9) + 0.05,
+            min(section, _LARGEST_AREA),
+            min(inertia / section, 9) + 0.05,
             sums[region, column.EDGE] * share + 0.005,
             sums[region, column.ACROSS] * per_value + 0.5,
             sums[region, column.DOWN] * per_value + 0.5,

@@ -1,106 +1,168 @@
 """Move cells' borders onto the image's own steps, pixel by pixel, without ever parting a cell."""
 
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
 import numpy as np
 
-from gcut.model.arrays import Bools, Bytes, Doubles, Ints, Longs
+from gcut.model.arrays import Bools, Bytes, Doubles, Ints, Longs, as_planes
 from gcut.runtime.kernel import as_int, kernel, kernel_part
 
-_SMOOTHNESS = 0.8  # What a like neighbour is worth, in units of log likelihood
+_SMOOTHNESS = {2: 0.8, 3: 0.5}  # What a like neighbour is worth in log likelihood, by axes
 _LEAST_VARIANCE = 4.0
-_PIXELS_PER_CALL = 2_000_000
-_RING = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))
+_PIXELS_PER_CALL = 1_000_000
+_FACES = ((0, -1, 0), (0, 0, 1), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (1, 0, 0))
+_VARIANCE, _MEANS = 1, 2  # Columns of the models, after the count
+
+
+class _Ring(NamedTuple):
+    """The pixels around one: those across its faces, and then those between two of these."""
+
+    steps: Longs  # (n, 3)
+    links: Longs  # A bit for each of the faces that a pixel touches or is
+    n_faces: int
+    smoothness: float
 
 
 def snap(
-    cells: Ints, n_cells: int, colours: Bytes, valid: Bools | None, movable: Bools, n_sweeps: int
+    cells: Ints,
+    n_cells: int,
+    colours: Bytes,
+    valid: Bools | None,
+    movable: Bools,
+    n_sweeps: int,
+    whole: Doubles | None = None,
 ) -> None:
-    """Hand `movable` pixels to the neighbouring cell that fits best. Cells may vanish."""
-    models = np.zeros((n_cells, 2 + colours.shape[2]))
+    """Hand `movable` pixels to the neighbouring cell that fits best. Cells may vanish.
+
+    A tile sees only a part of some cells, so it passes the `colour_models` of the `whole` ones.
+    """
     # A masked pixel cannot move, so as part of a cell it would pin that cell's border.
     seen = cells if valid is None else np.where(valid, cells, -1)
-    _fit_models(seen, colours, models)
+    models = colour_models(seen, n_cells, colours)
+    if whole is not None:  # They were fitted at a smaller size, with less noise.
+        models[:, _MEANS:] = whole[:, _MEANS:]
+        models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
+    planes, flat_colours = as_planes(seen, cells.ndim), colours.reshape(cells.size, -1)
     for _ in range(n_sweeps):
         for start in range(0, len(pixels), _PIXELS_PER_CALL):
-            _sweep(seen, colours, models, pixels[start : start + _PIXELS_PER_CALL])
+            batch = pixels[start : start + _PIXELS_PER_CALL]
+            _sweep(planes, flat_colours, models, _ring(cells.ndim), batch)
         # A border moves far in the direction of a sweep, but only one pixel against it.
         pixels = pixels[::-1].copy()
     if valid is not None:
         np.copyto(cells, seen, where=valid)
 
 
-@kernel
-def _fit_models(cells: Ints, colours: Bytes, models: Doubles) -> None:
+def colour_models(cells: Ints, n_cells: int, colours: Bytes) -> Doubles:
     """For each cell, from every other pixel: their count, variance per band and mean colour."""
-    n_bands = colours.shape[2]
-    for row in range(cells.shape[0]):
-        for column in range(row & 1, cells.shape[1], 2):
+    sums = np.zeros((n_cells, _MEANS + colours.shape[-1]))
+    _sum_alternate(cells.reshape(-1, cells.shape[-1]), colours.reshape(cells.size, -1), sums)
+    return models_of_sums(sums)
+
+
+def models_of_sums(sums: Doubles) -> Doubles:
+    """Colour models from each cell's count, sum of squares and sum of each band."""
+    models: Doubles = sums / np.maximum(sums[:, :1], 1)
+    means = models[:, _MEANS:]
+    models[:, _VARIANCE] -= np.vecdot(means, means)
+    models[:, _VARIANCE] = models[:, _VARIANCE] / means.shape[1] + _LEAST_VARIANCE
+    return models
+
+
+@cache
+def _ring(n_axes: int) -> _Ring:
+    faces = list(enumerate(np.array(_FACES[: 2 * n_axes])))
+    ring = [(step, 1 << face) for face, step in faces]
+    ring += [(a + b, 1 << i | 1 << j) for (i, a), (j, b) in combinations(faces, 2) if (a + b).any()]
+    steps, links = (np.array(column, np.int64) for column in zip(*ring, strict=True))
+    return _Ring(steps, links, len(faces), _SMOOTHNESS[n_axes])
+
+
+@kernel
+def _sum_alternate(cells: Ints, colours: Bytes, sums: Doubles) -> None:
+    height, width = cells.shape
+    for row in range(height):
+        for column in range(row & 1, width, 2):
             cell, squares = cells[row, column], 0
             if cell >= 0:
-                for band in range(n_bands):
-                    value = as_int(colours[row, column, band])
-                    models[cell, 2 + band] += value
+                for band in range(colours.shape[1]):
+                    value = as_int(colours[row * width + column, band])
+                    sums[cell, _MEANS + band] += value
                     squares += value * value
-                models[cell, 0] += 1
-                models[cell, 1] += squares
-    for cell in range(len(models)):
-        area = max(models[cell, 0], 1)
-        variance = models[cell, 1] / area
-        for band in range(n_bands):
-            models[cell, 2 + band] /= area
-            variance -= models[cell, 2 + band] ** 2
-        models[cell, 1] = variance / n_bands + _LEAST_VARIANCE
+                sums[cell, 0] += 1
+                sums[cell, _VARIANCE] += squares
 
 
 @kernel
-def _sweep(cells: Ints, colours: Bytes, models: Doubles, pixels: Longs) -> None:
-    height, width = cells.shape
-    ring = np.empty(8, np.int32)
+def _sweep(planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: Longs) -> None:
+    depth, height, width = planes.shape
+    cells, steps, n_faces = planes.reshape(-1), ring.steps, ring.n_faces
+    around, jumps = np.empty(len(steps), np.int32), np.empty(len(steps), np.int64)
+    for place in range(len(steps)):
+        jumps[place] = (steps[place, 0] * height + steps[place, 1]) * width + steps[place, 2]
+    start = plane = row = -width
     for pixel in pixels:
-        row, column = divmod(pixel, width)
-        own = cells[row, column]
-        is_inside = True
-        for place in range(8):
-            y, x = row + _RING[place][0], column + _RING[place][1]
-            ring[place] = cells[y, x] if 0 <= y < height and 0 <= x < width else -1
-            is_inside &= place % 2 == 1 or ring[place] == own or ring[place] < 0
-        if is_inside:
-            continue
-        own_misfit, own_support = _misfit(colours, row, column, models, own), _count(ring, own)
-        best, best_gain = own, 0.0
-        for place in range(0, 8, 2):
-            rival = ring[place]
-            if rival >= 0 and rival != own and rival != best:
-                gain = own_misfit - _misfit(colours, row, column, models, rival)
-                gain /= models[own, 1] + models[rival, 1]
-                gain += _SMOOTHNESS * (_count(ring, rival) - own_support)
+        if not start <= pixel < start + width:
+            plane, row = divmod(pixel // width, height)
+            start = pixel - pixel % width
+        own, column = cells[pixel], pixel - start
+        is_deep = n_faces == 4 or 0 < plane < depth - 1
+        if is_deep and 0 < row < height - 1 and 0 < column < width - 1:
+            n_like = 0
+            for place in range(n_faces):
+                n_like += cells[np.uint64(pixel + jumps[place])] == own
+            if n_like == n_faces:
+                continue
+            for place in range(len(steps)):
+                around[place] = cells[np.uint64(pixel + jumps[place])]
+        else:
+            for place in range(len(steps)):
+                z, y, x = plane + steps[place, 0], row + steps[place, 1], column + steps[place, 2]
+                is_there = 0 <= z < depth and 0 <= y < height and 0 <= x < width
+                around[place] = planes[z, y, x] if is_there else -1
+        own_misfit, own_support = _misfit(colours, pixel, models, own), _count(around, own)
+        best, best_gain, tried = own, 0.0, own
+        for place in range(n_faces):
+            rival = around[place]
+            if rival >= 0 and rival != own and rival != tried:
+                gain, tried = own_misfit - _misfit(colours, pixel, models, rival), rival
+                gain /= models[own, _VARIANCE] + models[rival, _VARIANCE]
+                gain += ring.smoothness * (_count(around, rival) - own_support)
                 if gain > best_gain:
                     best, best_gain = rival, gain
-        if best != own and _stays_connected(ring, own):
-            cells[row, column] = best
+        if best != own and _stays_connected(around, own, ring):
+            cells[pixel] = best
 
 
 @kernel_part
-def _misfit(colours: Bytes, row: int, column: int, models: Doubles, cell: int) -> float:
+def _misfit(colours: Bytes, pixel: int, models: Doubles, cell: int) -> float:
     total = 0.0
-    for band in range(colours.shape[2]):
-        total += (colours[row, column, band] - models[cell, 2 + band]) ** 2
+    for band in range(colours.shape[1]):
+        total += (colours[pixel, band] - models[cell, _MEANS + band]) ** 2
     return total
 
 
 @kernel_part
-def _count(ring: Ints, cell: int) -> int:
+def _count(around: Ints, cell: int) -> int:
     count = 0
-    for place in range(8):
-        count += ring[place] == cell
+    for place in range(len(around)):
+        count += around[place] == cell
     return count
 
 
 @kernel_part
-def _stays_connected(ring: Ints, cell: int) -> bool:
+def _stays_connected(around: Ints, cell: int, ring: _Ring) -> bool:
     """Whether the cell's pixels beside the centre still reach each other around it."""
-    n_groups = 0
-    for place in range(0, 8, 2):
-        is_linked_on = ring[place + 1] == cell and ring[(place + 2) & 7] == cell
-        n_groups += ring[place] == cell and not is_linked_on
-    return n_groups <= 1
+    faces = 0
+    for place in range(ring.n_faces):
+        faces |= (around[place] == cell) << place
+    reached, before = faces & -faces, 0
+    while reached != before and reached != faces:
+        before = reached
+        for place in range(ring.n_faces, len(around)):
+            if around[place] == cell and ring.links[place] & reached:
+                reached |= ring.links[place] & faces
+    return bool(reached == faces)

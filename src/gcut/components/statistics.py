@@ -1,16 +1,20 @@
 """The region graph of the default method: what is summed over each cell and each border."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gcut.cues.evidence import Evidence
-from gcut.graph.adjacency import find_borders
-from gcut.model.arrays import Bytes, Doubles, Ints, Longs, Singles
+from gcut.graph.adjacency import Borders, find_borders
+from gcut.model.arrays import Bytes, Doubles, Ints, Longs, Singles, as_planes
 from gcut.model.graph import RegionGraph
+from gcut.model.strips import row_strips
 from gcut.runtime.kernel import as_int, kernel
 from gcut.runtime.threads import thread_map
 
 # The columns of the region sums. The bands follow, then the embedding, then any features.
-AREA, ROW, COLUMN, RADIUS_SQUARED, EDGE, ACROSS, DOWN, SQUARES, EMBEDDING_SQUARES, BANDS = range(10)
+AREA, PLANE, ROW, COLUMN, RADIUS_SQUARED = range(5)
+EDGE, ACROSS, DOWN, SQUARES, EMBEDDING_SQUARES, BANDS = range(5, 11)
 # The columns of the border sums.
 LENGTH, CHANCE, ROOT_CHANCE, SQUARED_CHANCE, STEP, N_BORDER_COLUMNS = range(6)
 
@@ -19,35 +23,41 @@ def cell_graph(
     cells: Ints, n_cells: int, colours: Bytes, evidence: Evidence, workers: int
 ) -> RegionGraph:
     """The graph of cells, with the sums from which merge rules work out their features."""
-    n_bands = colours.shape[2]
     chances, embedding, patch_size, features = evidence
-    vectors = embedding if features is None else np.dstack([embedding, features])
-    region_sums = np.zeros((n_cells, BANDS + n_bands + vectors.shape[2]))
+    vectors = embedding if features is None else np.concatenate([embedding, features], axis=-1)
+    region_sums = np.zeros((n_cells, BANDS + colours.shape[-1] + vectors.shape[-1]))
     found = []
 
     def sum_borders() -> None:
-        edges, cracks, edge_of_crack = find_borders(cells, n_cells)
-        border_sums = np.zeros((len(edges), N_BORDER_COLUMNS))
-        flat_colours = colours.reshape(-1, n_bands)
-        _sum_borders(cracks, edge_of_crack, flat_colours, chances.reshape(-1), border_sums)
-        found.append(RegionGraph(edges, region_sums, border_sums))
+        borders = find_borders(cells, n_cells)
+        found.append(
+            RegionGraph(borders.edges, region_sums, border_sums(borders, colours, chances))
+        )
 
     def sum_regions() -> None:
-        for start in range(0, len(cells), 512):
-            _sum_regions(
-                cells,
-                colours,
-                chances,
-                vectors,
-                embedding.shape[2],
-                patch_size,
-                region_sums,
-                start,
-                min(start + 512, len(cells)),
-            )
+        volumes = (as_planes(each, cells.ndim) for each in (cells, colours, chances, vectors))
+        for plane, pictures in enumerate(zip(*volumes, strict=True)):
+            for rows in row_strips(*cells.shape[-2:]):
+                place = plane, rows.start, rows.stop
+                _sum_regions(*pictures, embedding.shape[-1], patch_size, region_sums, place)
 
     thread_map(lambda task: task(), [sum_regions, sum_borders], workers)
     return found[0]
+
+
+def border_sums(borders: Borders, colours: Bytes, chances: Singles) -> Doubles:
+    sums = np.zeros((len(borders.edges), N_BORDER_COLUMNS))
+    flat_colours = colours.reshape(chances.size, -1)
+    _sum_borders(borders.cracks, borders.edge_of_crack, flat_colours, chances.reshape(-1), sums)
+    return sums
+
+
+def move(region_sums: Doubles, shift: Sequence[int]) -> None:
+    """Change the sums to those of the same regions, `shift` pixels further along each axis."""
+    for axis, distance in enumerate(shift, RADIUS_SQUARED - len(shift)):
+        moved = region_sums[:, axis] + distance * region_sums[:, AREA]
+        region_sums[:, RADIUS_SQUARED] += distance * (region_sums[:, axis] + moved)
+        region_sums[:, axis] = moved
 
 
 def mean_colours(region_sums: Doubles, n_bands: int) -> Doubles:
@@ -63,11 +73,11 @@ def _sum_regions(
     n_embedding: int,
     patch_size: int,
     sums: Doubles,
-    start: int,
-    stop: int,
+    place: tuple[int, int, int],
 ) -> None:
     """Sum by runs: stretches of a row that lie in one cell and one patch of the embedding."""
     width, n_bands = colours.shape[1:]
+    plane, start, stop = place
     for row in range(start, stop):
         line, above = colours[row], colours[max(row - 1, 0)]
         line_cells, above_cells = cells[row], cells[max(row - 1, 0)]
@@ -80,9 +90,11 @@ def _sum_regions(
             if cell >= 0:
                 total, length, middle = sums[cell], end - first, (first + end - 1) / 2
                 total[AREA] += length
+                total[PLANE] += length * plane
                 total[ROW] += length * row
                 total[COLUMN] += length * middle
-                total[RADIUS_SQUARED] += length * (row**2 + middle**2 + (length**2 - 1) / 12)
+                squared_radius = plane**2 + row**2 + middle**2 + (length**2 - 1) / 12
+                total[RADIUS_SQUARED] += length * squared_radius
                 chance = np.float32(0)
                 for column in range(np.uint64(first), np.uint64(end)):
                     chance += edges[row, column]

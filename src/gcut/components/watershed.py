@@ -1,8 +1,10 @@
 """Cells: the basins of an edge map, from which neighbour merging starts."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from gcut.model.arrays import Bools, Ints, Singles
+from gcut.model.arrays import Bools, Ints, Singles, as_planes
 from gcut.runtime.kernel import kernel
 
 # Fainter edges than this count as level ground, or each ripple in them would make a cell.
@@ -11,21 +13,33 @@ _GROUND = 0.01
 _DIMPLE_SIZE = 20
 
 
-def basins(edges: Singles, valid: Bools | None) -> tuple[Ints, int]:
-    """Number the basins in raster order, -1 where masked, and count them."""
-    heights = np.full((edges.shape[0] + 2, edges.shape[1] + 2), np.inf, np.float32)
-    row_ground, column_ground = map(_dimples, edges.shape)
-    _smooth(np.pad(edges, 1, mode="edge"), row_ground, column_ground, heights)
+def basins(
+    edges: Singles, valid: Bools | None, middle: Sequence[float] | None = None
+) -> tuple[Ints, int]:
+    """Number the basins in raster order, -1 where masked, and count them.
+
+    In a tile, `middle` is where the middle of the whole image lies.
+    """
+    middle = middle or [(size - 1) / 2 for size in edges.shape]
+    *levels, row_ground, column_ground = map(_dimples, edges.shape, middle)
+    planes = as_planes(edges, edges.ndim)
+    heights = np.full(np.add(planes.shape, (0, 2, 2)), np.inf, np.float32)
+    for index, plane in enumerate(planes):
+        ground = row_ground
+        if levels:
+            plane = (planes[max(index - 1, 0)] + 2 * plane + planes[index : index + 2][-1]) / 4
+            ground = row_ground + levels[0][index] - np.float32(_GROUND / 2)
+        _smooth(np.pad(plane, 1, mode="edge"), ground, column_ground, heights[index])
     if valid is not None:
-        heights[1:-1, 1:-1][~valid] = np.inf
-    cells = np.empty(edges.shape, np.int32)
+        heights[:, 1:-1, 1:-1][~as_planes(valid, edges.ndim)] = np.inf
+    cells = np.empty(planes.shape, np.int32)
     _point_downhill(heights, cells)
-    return cells, _follow(cells.reshape(-1))
+    return cells.reshape(edges.shape), _follow(cells.reshape(-1))
 
 
-def _dimples(size: int) -> Singles:
-    """Half of the ground's height along one axis, the same from either end."""
-    phases = np.abs(np.arange(size) - (size - 1) / 2) % _DIMPLE_SIZE / _DIMPLE_SIZE
+def _dimples(size: int, middle: float) -> Singles:
+    """Half of the ground's height along one axis, the same on either side of the middle."""
+    phases = np.abs(np.arange(size) - middle) % _DIMPLE_SIZE / _DIMPLE_SIZE
     return np.asarray(_GROUND * (0.5 + 0.01 * np.abs(phases - 0.5)), np.float32)
 
 
@@ -44,12 +58,19 @@ def _smooth(framed: Singles, row_ground: Singles, column_ground: Singles, height
 
 @kernel
 def _point_downhill(framed: Singles, downhill: Ints) -> None:
-    """Each pixel's lowest neighbour, or itself. Between equals, pixels point up or left."""
-    height, width = downhill.shape
-    for row in range(height):
-        above, here, below, result = framed[row], framed[row + 1], framed[row + 2], downhill[row]
+    """Each pixel's lowest neighbour, or itself. Between equals, pixels point to earlier ones."""
+    depth, height, width = downhill.shape
+    frame = framed[0, 0]
+    for line in range(depth * height):
+        plane, row = divmod(line, height)
+        above, here, below = framed[plane, row], framed[plane, row + 1], framed[plane, row + 2]
+        before = framed[plane - 1, row + 1] if plane else frame
+        behind = framed[plane + 1, row + 1] if plane + 1 < depth else frame
+        result = downhill[plane, row]
         for column in range(width):
             lowest, step = here[column + 1], 0
+            if behind[column + 1] < lowest:
+                lowest, step = behind[column + 1], height * width
             if below[column + 1] < lowest:
                 lowest, step = below[column + 1], width
             if here[column + 2] < lowest:
@@ -57,8 +78,10 @@ def _point_downhill(framed: Singles, downhill: Ints) -> None:
             if here[column] <= lowest:
                 lowest, step = here[column], -1
             if above[column + 1] <= lowest:
-                step = -width
-            result[column] = row * width + column + step if here[column + 1] < np.inf else -1
+                lowest, step = above[column + 1], -width
+            if before[column + 1] <= lowest:
+                step = -height * width
+            result[column] = line * width + column + step if here[column + 1] < np.inf else -1
 
 
 @kernel

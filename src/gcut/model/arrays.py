@@ -14,6 +14,11 @@ Singles = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
 
+def as_planes(array: Array, n_axes: int) -> Array:
+    """A volume as it is, and a picture as a volume of one plane: one kernel then serves both."""
+    return array if n_axes == 3 else array[None]
+
+
 def is_lazy(array: object) -> bool:
     """Whether this is a Dask array. Dask need not be installed."""
     return type(array).__module__.startswith("dask.")
