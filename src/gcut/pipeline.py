@@ -17,8 +17,9 @@ from gcut.model.graph import MergeTree
 from gcut.model.image import ChannelAxis, Image
 from gcut.model.method import Job, Method, Outcome, check
 from gcut.model.scales import Scales
+from gcut.model.steering import Regions, Steering
 from gcut.runtime.threads import available_cores
-from gcut.segmentation import Segmentation
+from gcut.segmentation import MarkerSource, Segmentation, as_marks
 
 
 def segment(
@@ -30,6 +31,7 @@ def segment(
     mask: MaskSource = None,
     channel_axis: ChannelAxis = "auto",
     spacing: ArrayLike | None = None,
+    markers: MarkerSource | None = None,
     rng: int | np.random.Generator | None = 0,
     workers: int | None = None,
 ) -> Segmentation:
@@ -51,6 +53,9 @@ def segment(
         uint8 as RGBA. None takes three axes as a volume, and so do three numbers in `spacing`.
     spacing : sequence of float, optional
         The size of a pixel along each axis, for measurements and for the shapes in a volume.
+    markers : ([depth,] height, width) array or path, optional
+        Scribbles: whole numbers from 1, and 0 where there is none. Differently marked pixels end
+        in different regions. See `Segmentation.with_markers`.
     rng : int, Generator or None
         Seeds the search. None gives a fresh seed, which the result's settings record.
     workers : int, optional
@@ -69,6 +74,7 @@ def segment(
     for name, value in (("n_regions", n_regions), ("workers", workers)):
         check(name, value, int | None, low=1)
     check("min_size", min_size, int | None, low=0)
+    _check_use_of_markers(method, markers is not None)
 
     if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3 and hasattr(image, "ndim"):
         channel_axis = -1 if np.shape(cast(Array, image))[3:] == (3,) else None  # A volume
@@ -78,12 +84,14 @@ def segment(
         raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")
     if spacing is not None:
         image = image.with_spacing(spacing)
+    marks = None if markers is None else as_marks(markers, image)
+    seeds = marks if method.markers == "needed" else None
 
     stretched = stretch(image)
     if image.valid is None or image.valid.any():
         threads = workers or available_cores()
         job = Job(image, stretched.levels, stretched.contrast, n_regions, int(rng), threads)
-        outcome = method.run(job)
+        outcome = method.run(replace(job, markers=seeds.painted(image.shape)) if seeds else job)
         outcome = replace(outcome, scales=down_to_count(outcome.scales, job))
     else:
         outcome = _no_regions(image)
@@ -93,8 +101,21 @@ def segment(
     options = {"n_regions": n_regions, "min_size": min_size, "rng": rng}
     settings = {"method": method.name, **declared, **options}
     derived = {"value_low": stretched.low, "value_high": stretched.high, **outcome.derived}
-    result = Segmentation(image, scales, scales.n_chosen, settings, derived, outcome.classes)
+    regions = Regions(scales, scales.n_chosen, outcome.classes, Steering(seeds))
+    result = Segmentation(
+        image, settings=settings, derived=derived, levels=stretched.levels, **regions._asdict()
+    )
+    if marks and not seeds:
+        result = result.with_markers(marks)
     return result.at(n_regions) if n_regions and scales.n_atoms else result
+
+
+def _check_use_of_markers(method: Method, are_given: bool) -> None:
+    if method.markers == "needed" and not are_given:
+        raise OptionError(f"{method.name} needs markers: a label image of scribbles")
+    if method.markers == "refused" and are_given:
+        able = ", ".join(name for name, other in METHODS.items() if other.markers != "refused")
+        raise OptionError(f"{method.name} takes no markers: choose from {able}")
 
 
 def _no_regions(image: Image) -> Outcome:

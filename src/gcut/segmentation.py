@@ -1,24 +1,31 @@
 """The result of segmenting an image."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
+from gcut.cues.levels import stretch
+from gcut.graph.adjacency import find_borders
 from gcut.graph.scales import boundary_strengths, paint
 from gcut.measure.polygons import region_features
 from gcut.measure.table import region_boxes, region_table
 from gcut.model.arrays import Array, Bytes, Ints, Singles
 from gcut.model.errors import OptionError
 from gcut.model.image import Image
+from gcut.model.markers import Marks
 from gcut.model.method import check
 from gcut.model.scales import Scales
+from gcut.model.steering import Edit, Regions, Steering
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
+from gcut.steering import editing, marking
 
 OverlayStyle = Literal["outlines", "mean"]
+MarkerSource = str | PathLike[str] | ArrayLike | Marks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,11 +34,14 @@ class Segmentation:
 
     Attributes
     ----------
-    labels : (height, width) int32 array
+    labels : ([depth,] height, width) int32 array
         1 to `n_regions` in raster order, and 0 where the image is masked.
     n_regions : int
-    classes : (height, width) int32 array
-        The method's own labelling, in which a class may be several regions.
+    classes : ([depth,] height, width) int32 array
+        Each pixel's marker value, or else the method's own labelling. A class may be several
+        regions.
+    edits : tuple of Edit
+        The merges, splits and markers that made this result from the method's, in order.
     image : Image
     scales : Scales
     settings : mapping
@@ -46,6 +56,8 @@ class Segmentation:
     settings: Mapping[str, Any]
     derived: Mapping[str, float]
     method_classes: Ints | None = None
+    steering: Steering = field(default_factory=Steering)
+    levels: Bytes | None = None  # The stretched pixels, kept so that steering starts at once
     labels: Ints = field(init=False)
 
     def __post_init__(self) -> None:
@@ -62,15 +74,25 @@ class Segmentation:
     def classes(self) -> Ints:
         return self.labels if self.method_classes is None else self.method_classes
 
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.steering.edits
+
+    def loaded(self) -> "Segmentation":
+        """The same result in memory."""
+        return self
+
     @cached_property
     def stops(self) -> list[int]:
         """The region counts that `finer` and `coarser` step through, rising.
 
-        They are the genetic cut's stable scales, and beyond those a step of about a half.
+        They are the genetic cut's stable scales and the count that the last edit left, and beyond
+        those a step of about a half.
         """
         counts = self.scales.counts
         stable = {self.scales.n_chosen, *(stable.n_regions for stable in self.scales.ranges)}
-        stops = sorted(count for count in stable if count in counts)
+        edited = {edit.n_regions for edit in self.edits[-1:]}
+        stops = sorted(count for count in stable | edited if count in counts)
         while stops[0] > counts[0]:
             stops.insert(0, max(stops[0] * 2 // 3, counts[0]))
         while stops[-1] < counts[-1]:
@@ -86,6 +108,7 @@ class Segmentation:
             raise OptionError(
                 f"cannot give {n_regions} regions: {self.settings['method']} offers {offer} "
                 f"for this image{' with this min_size' if self.settings['min_size'] else ''}"
+                f"{' and these markers' if self.steering.marks else ''}"
             )
         return replace(self, n_regions=int(n_regions))
 
@@ -99,8 +122,53 @@ class Segmentation:
         fewer = (count for count in self.stops if count < self.n_regions)
         return self.at(max(fewer, default=self.n_regions))
 
+    def merge(self, *labels: int) -> Self:
+        """A result in which these touching regions are one, and the others are unchanged.
+
+        Labels are numbered anew. The regions stay joined at finer scales, until they are split.
+        """
+        regions = self._numbered_from_zero(labels)
+        if len(set(regions)) < 2:
+            raise OptionError("merge needs the labels of at least two different regions")
+        return self._with(editing.merged(self._regions, regions, self._atom_edges()))
+
+    def split(self, label: int, n_parts: int = 2) -> "Segmentation":
+        """A result in which one region is `n_parts`, and the others are unchanged.
+
+        Labels are numbered anew. The new boundaries are the last to go at coarser scales.
+        """
+        (region,) = self._numbered_from_zero([label])
+        check("n_parts", n_parts, int, low=2)
+        if editing.count_atoms(self._regions, region) >= n_parts:
+            return self._with(editing.split(self._regions, region, int(n_parts)))
+        whole = self._with_levels()
+        assert whole.levels is not None
+        finer = editing.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
+        return whole._with(editing.split(finer, region, int(n_parts)))
+
+    def with_markers(self, markers: MarkerSource | None) -> "Segmentation":
+        """A result steered by scribbles, with no new run. They replace any that steered this one.
+
+        Each pixel goes to a marker, whose value it holds in `classes`, and the regions are the
+        connected pieces of the classes. Differently marked pixels are apart at every scale.
+        One value alone marks an object: it takes the regions that it touches, and the rest of
+        the image gets the next value.
+
+        Parameters
+        ----------
+        markers : ([depth,] height, width) array, path or None
+            Whole numbers from 1, and 0 where there is no scribble. None gives back the result
+            as it was before it was steered.
+        """
+        if markers is None:
+            return self._with(self.steering.unmarked) if self.steering.unmarked else self
+        whole = self._with_levels()
+        assert whole.levels is not None
+        marks, spacing = as_marks(markers, whole.image), whole.image.spacing
+        return whole._with(marking.marked(whole._regions, marks, whole.levels, spacing))
+
     def boundary_strength(self) -> Singles:
-        """A (height, width) map from 0 to 1 of the boundaries at every scale.
+        """A ([depth,] height, width) map from 0 to 1 of the boundaries at every scale.
 
         The pixels on both sides of a boundary hold its strength. The stronger it is, the
         coarser the scale to which it survives.
@@ -146,3 +214,36 @@ class Segmentation:
     def cutouts(self) -> Iterator[Bytes]:
         """Each region in turn as an RGBA picture of its box, transparent outside the region."""
         return cut_out(self.labels, region_boxes(self.labels, self.n_regions), self.image)
+
+    @property
+    def _regions(self) -> Regions:
+        return Regions(self.scales, self.n_regions, self.method_classes, self.steering)
+
+    def _with(self, regions: Regions) -> Self:
+        return replace(self, **regions._asdict())
+
+    def _with_levels(self) -> "Segmentation":
+        whole = self.loaded()
+        if whole.levels is not None:
+            return whole
+        return replace(whole, levels=stretch(whole.image).levels)
+
+    def _atom_edges(self) -> Ints:
+        """Each pair of touching atoms."""
+        return find_borders(self.scales.atoms, self.scales.n_atoms).edges
+
+    def _numbered_from_zero(self, labels: Sequence[int]) -> list[int]:
+        for label in labels:
+            check("a label", label, int, low=1, high=self.n_regions)
+        return [int(label) - 1 for label in labels]
+
+
+def as_marks(markers: MarkerSource, image: Image) -> Marks:
+    """Marks from whatever the public functions accept as markers."""
+    from gcut.io.reading import read_labels
+
+    if isinstance(markers, Marks):
+        return markers
+    if isinstance(markers, str | PathLike):
+        markers = read_labels(markers)
+    return Marks.checked(markers, image)

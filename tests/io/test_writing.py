@@ -180,7 +180,7 @@ def test_load_refuses_foreign_newer_and_damaged_files(result, tmp_path, monkeypa
     tree = result.scales.tree._replace(merges=result.scales.tree.merges[:, [0, 0]])
     gcut.write(replace(result, scales=replace(result.scales, tree=tree)), tmp_path / "odd.npz")
     with monkeypatch.context() as patch:
-        patch.setattr("gcut.io.saved.SAVED_VERSION", 2)
+        patch.setattr("gcut.io.saved.SAVED_VERSION", 99)
         gcut.write(result, tmp_path / "newer.npz")
     causes = {"foreign": "not a result", "cut": "damaged", "odd": "do not fit", "newer": "upgrade"}
     for name, cause in causes.items():

@@ -38,7 +38,9 @@ def down_to_count(coarse: Scales, job: Job) -> Scales:
     graph = colour_graph(atoms, n_atoms, job.levels)
     is_inside = np.equal(*pieces[graph.edges].T)
     heights = join_heights(coarse.tree, coarse.n_atoms, pieces[graph.edges[~is_inside]])
-    tree = tree_with_inner_merges(graph, is_inside, heights, job.contrast)
+    merges, heights = tree_with_inner_merges(graph, is_inside, heights, job.contrast)
+    is_made = np.isfinite(heights)  # Markers keep some neighbours apart at every scale.
+    tree = MergeTree(merges[is_made], heights[is_made])
     return replace(coarse, atoms=atoms, n_atoms=n_atoms, tree=tree)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bools, Doubles, Ints
+from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.runtime.kernel import kernel
 
 
@@ -46,6 +46,17 @@ def put_in_raster_order(flat_labels: Ints, n_regions: int) -> Ints:
                 count += 1
             flat_labels[pixel] = new_numbers[region]
     return old_numbers[:count]
+
+
+@kernel
+def first_pixels(flat_labels: Ints, n_regions: int) -> Longs:
+    """The first pixel of each region, in labels that are in raster order."""
+    firsts, count = np.empty(n_regions, np.int64), 0
+    for pixel in range(len(flat_labels)):
+        if flat_labels[pixel] == count:
+            firsts[count] = pixel
+            count += 1
+    return firsts
 
 
 @kernel

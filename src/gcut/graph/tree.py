@@ -45,6 +45,21 @@ def spanning_edges(n_nodes: int, edges: Ints) -> Bools:
 
 
 @kernel
+def unopposed_merges(merges: Ints, values: Ints) -> Bools:
+    """Which merges, taken in order, keep leaves of different values apart. 0 is no value."""
+    parents, values = singletons(len(values)), values.copy()
+    is_made = np.empty(len(merges), np.bool_)
+    for step in range(len(merges)):
+        first, second = find(parents, merges[step, 0]), find(parents, merges[step, 1])
+        low, high = min(values[first], values[second]), max(values[first], values[second])
+        is_made[step] = low == 0 or low == high
+        if is_made[step]:
+            values[first] = values[second] = high
+            union(parents, first, second)
+    return is_made
+
+
+@kernel
 def smaller_sides(merges: Ints, areas: Doubles) -> Doubles:
     """The area of the smaller of the two regions in each merge."""
     parents, areas = singletons(len(areas)), areas.copy()

@@ -16,6 +16,7 @@ class Gcut(Method):
     """
 
     name = "gcut"
+    markers = "optional"
 
     cues: Literal["learned", "plain"] = setting(
         "learned", "Cues fitted on BSDS500 and drawn scenes, or ones with no fitted weights."

@@ -12,6 +12,7 @@ class GcutDeep(Method):
 
     name = "gcut-deep"
     needs_extra = True
+    markers = "optional"
 
     model: str = setting(
         "facebook/dinov2-small",

@@ -58,7 +58,7 @@ class Outcome:
 
     Attributes
     ----------
-    classes : (height, width) array or None
+    classes : ([depth,] height, width) array or None
         The method's own labelling, from 1 and 0 where masked, if its classes can fall apart.
     derived : mapping
         Values that were worked out from the data, for the record.
@@ -79,6 +79,8 @@ class Method(ABC):
     """A way to segment. The first line of a subclass's docstring is its summary.
 
     Subclasses import their steps inside `run`, which keeps Numba out of `gcut --help`.
+
+    Markers that are "needed" come in the job. "optional" ones steer the outcome afterwards.
     """
 
     name: ClassVar[str]

@@ -28,7 +28,7 @@ class Scales:
 
     Attributes
     ----------
-    atoms : (height, width) array
+    atoms : ([depth,] height, width) array
         The finest partition: connected pieces numbered from 0 in raster order, -1 where masked.
     n_atoms : int
     tree : MergeTree
@@ -37,6 +37,8 @@ class Scales:
         The number of regions that the method chose.
     ranges : tuple of StableRange
         For a genetic cut, what each alpha gives, by rising alpha.
+    n_joined : int
+        How many of the tree's first merges the user made, the latest first.
     """
 
     atoms: Ints
@@ -44,6 +46,7 @@ class Scales:
     tree: MergeTree
     n_chosen: int
     ranges: tuple[StableRange, ...] = ()
+    n_joined: int = 0
 
     @property
     def counts(self) -> range:

@@ -35,6 +35,7 @@ def record_json(result: "Segmentation") -> bytes:
         },
         "settings": result.settings,
         "derived": result.derived,
+        "edits": [edit._asdict() for edit in result.edits],
         "scale": {
             "n_regions": result.n_regions,
             "chosen_by_method": scales.n_chosen,

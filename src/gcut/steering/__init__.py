@@ -1,0 +1,1 @@
+"""Correcting a result: merging, splitting and markers."""

@@ -1,0 +1,93 @@
+"""Dividing atoms, where a correction needs a boundary that no scale has."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gcut.components.growing import grow
+from gcut.components.mean_rule import MeanRule
+from gcut.components.merging import merge_neighbours
+from gcut.graph.adjacency import colour_graph
+from gcut.graph.disjoint_sets import connected_groups
+from gcut.graph.labels import connected_pieces, put_in_raster_order
+from gcut.graph.tree import cut_tree, join_steps
+from gcut.model.arrays import Bools, Bytes, Ints, Longs
+from gcut.model.markers import Marks
+from gcut.model.scales import Scales
+from gcut.steering.reordering import INSIDE, with_joined_first
+
+_TOLERANCE = 8  # In levels. Within it nearness decides, so noise does not fray a boundary.
+_MOST_UNITS = 250_000
+
+
+class Divided(NamedTuple):
+    """New atoms in raster order, and the old atom that each lies in."""
+
+    atoms: Ints
+    origins: Ints
+
+    def steps(self, edges: Ints, old: Scales) -> Longs:
+        """The step of the old tree at which each pair of new atoms comes together."""
+        pairs = self.origins.take(edges)
+        steps = with_joined_first(join_steps(old.tree.merges, old.n_atoms, pairs), old)
+        steps[pairs[:, 0] == pairs[:, 1]] = INSIDE
+        return steps
+
+
+def divided_by_marks(scales: Scales, marks: Marks, levels: Bytes) -> Divided:
+    """Share out each atom that holds different values among its scribbles."""
+    homes, n_atoms = scales.atoms.take(marks.places), scales.n_atoms
+    values = np.zeros(n_atoms, np.int32)
+    values[homes] = marks.values
+    is_contested = np.zeros(n_atoms, bool)
+    is_contested[homes[values[homes] != marks.values]] = True
+    if not is_contested.any():
+        return Divided(scales.atoms, np.arange(n_atoms, dtype=np.int32))
+    is_seed = is_contested[homes]
+    places, homes = marks.places[is_seed], homes[is_seed]
+    strokes = _strokes(places, homes * np.int64(2**31) + marks.values[is_seed], scales.atoms.shape)
+    atoms = scales.atoms.copy()
+    grow(atoms, n_atoms, places, strokes, levels, _TOLERANCE)
+    return _renumbered(atoms, n_atoms, strokes, homes)
+
+
+def divided_by_colour(scales: Scales, inside: Bools, n_parts: int, levels: Bytes) -> Divided:
+    """Divide the atoms that cover `inside` by Ward's merges of pixels, until they are `n_parts`."""
+    axes = range(inside.ndim)
+    spans = (np.flatnonzero(inside.any(tuple(set(axes) - {axis}))) for axis in axes)
+    box = tuple(slice(span[0], span[-1] + 1) for span in spans)
+    inside, homes = inside[box], scales.atoms[box]
+    side = max(int((inside.sum() / max(_MOST_UNITS, n_parts)) ** (1 / inside.ndim)), 1)
+    corners = np.ix_(*(np.arange(size) // side * side for size in inside.shape))
+    blocks = np.ravel_multi_index(corners, inside.shape)
+    units, n_units = connected_pieces(blocks * scales.n_atoms + homes, inside)
+    home_of_unit = np.empty(n_units, np.int32)
+    home_of_unit[units[inside]] = homes[inside]
+
+    graph = colour_graph(units, n_units, levels[box])
+    is_inner = np.equal(*home_of_unit[graph.edges].T)
+    graph = graph._replace(edges=graph.edges[is_inner], border_sums=graph.border_sums[is_inner])
+    parts = cut_tree(merge_neighbours(graph, MeanRule()), n_units, n_parts)
+    atoms = scales.atoms.copy()
+    atoms[box][inside] = scales.n_atoms + parts[units[inside]]
+    return _renumbered(atoms, scales.n_atoms, parts, home_of_unit)
+
+
+def _renumbered(atoms: Ints, n_old: int, parts: Ints, homes: Ints) -> Divided:
+    """Put atoms in order. Those from `n_old` on are `parts`, which lie in the old atoms `homes`."""
+    origins = np.arange(n_old + int(parts.max()) + 1, dtype=np.int32)
+    origins[n_old + parts] = homes
+    return Divided(atoms, origins[put_in_raster_order(atoms.reshape(-1), len(origins))])
+
+
+def _strokes(places: Longs, kinds: Longs, shape: tuple[int, ...]) -> Ints:
+    """Number the connected groups of pixels of one kind, given by their rising flat indices."""
+    pairs = []
+    for axis, size in enumerate(shape):
+        stride = math.prod(shape[axis + 1 :])
+        nexts = places.searchsorted(places + stride).clip(max=len(places) - 1)
+        touches = (places[nexts] == places + stride) & (places // stride % size < size - 1)
+        firsts = np.flatnonzero(touches & (kinds[nexts] == kinds))
+        pairs.append(np.column_stack([firsts, nexts[firsts]]))
+    return connected_groups(len(places), np.concatenate(pairs, dtype=np.int32))

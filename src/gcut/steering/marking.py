@@ -1,0 +1,66 @@
+"""Steering regions with markers."""
+
+import numpy as np
+
+from gcut.graph.adjacency import find_borders
+from gcut.graph.labels import relabel
+from gcut.graph.tree import cut_tree, join_steps
+from gcut.model.arrays import Bytes, Ints
+from gcut.model.markers import Marks
+from gcut.model.steering import Regions, Steering
+from gcut.steering.atoms import divided_by_marks
+from gcut.steering.claiming import claimed
+from gcut.steering.reordering import postponed, reordered
+
+
+def marked(old: Regions, marks: Marks, levels: Bytes, spacing: tuple[float, ...] | None) -> Regions:
+    """Give each atom a marker's value, and keep the merges that stay within a value."""
+    unmarked = old.steering.unmarked or old
+    base = unmarked.scales
+    divided = divided_by_marks(base, marks, levels)
+    atoms, n_atoms = divided.atoms, len(divided.origins)
+    borders = find_borders(atoms, n_atoms)
+    edges, steps = borders.edges, divided.steps(borders.edges, base)
+
+    values = np.zeros(n_atoms, np.int32)
+    values[atoms.take(marks.places)] = marks.values
+    if marks.has_one_value:
+        regions = cut_tree(base.tree, base.n_atoms, unmarked.n_regions)[divided.origins]
+        classes = np.where(np.isin(regions, regions[values > 0]), marks.values[0], 0)
+        classes, given = _with_given(classes, values, atoms, old.steering.given, marks)
+    else:
+        seeds, given = _with_given(values, values, atoms, old.steering.given, marks)
+        strengths = np.concatenate([[0], base.tree.heights, [1]]).take(steps + 1, mode="clip")
+        classes = claimed(seeds, atoms, borders, strengths, levels, spacing)
+    classes[classes == 0] = marks.unclaimed
+
+    is_within = classes[edges[:, 0]] == classes[edges[:, 1]]
+    scales = reordered(base, edges[is_within], steps[is_within], (atoms, n_atoms))
+    steering = Steering(marks, old.steering.edits, unmarked, given, old.steering.parted)
+    new = Regions(scales, scales.counts[0], relabel(atoms, classes, masked=0), steering)
+    return _split_again(new).noting("markers")
+
+
+def _with_given(
+    classes: Ints, values: Ints, atoms: Ints, given: tuple[Marks, ...], marks: Marks
+) -> tuple[Ints, tuple[Marks, ...]]:
+    """Repeat the merges that gave atoms to a class, unless the new marks say otherwise."""
+    classes, kept = classes.copy(), []
+    for gift in given:
+        members, value = atoms.take(gift.places), gift.values[0]
+        is_in_use = value in marks.values or (marks.has_one_value and value == marks.unclaimed)
+        if is_in_use and np.isin(values[members], (0, value)).all():
+            classes[members] = value
+            kept.append(gift)
+    return classes, tuple(kept)
+
+
+def _split_again(regions: Regions) -> Regions:
+    """Part the two sides of each earlier split, if they are in one region."""
+    scales, n_regions = regions.scales, regions.n_regions
+    for places in regions.steering.parted:
+        pair = scales.atoms.take([places])
+        step = join_steps(scales.tree.merges, scales.n_atoms, pair)
+        if pair[0, 0] != pair[0, 1] and step[0] < scales.n_atoms - n_regions:
+            scales, n_regions = postponed(scales, step), n_regions + 1
+    return regions._replace(scales=scales, n_regions=n_regions)
