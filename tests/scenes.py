@@ -33,6 +33,13 @@ def disc_field(per_side, pitch, diameter):
     return np.tile(disc(pitch, diameter / 2), (per_side, per_side))
 
 
+def balls(grid=(1, 1, 1), pitch=48, radius=14, spacing=(1, 1, 1)):
+    """A grid of balls as labels: 1 for the background, then 2 and on. Lengths are in space."""
+    shape = [pitch // step for step in spacing]
+    places = (np.indices(shape).T - (np.array(shape) - 1) / 2) * spacing
+    return label(np.tile(radius >= np.linalg.norm(places, axis=-1).T, grid), connectivity=1) + 1
+
+
 def voronoi(n_regions, seed, shape=(128, 128)):
     """Labels from 1 for connected cells, none of them tiny."""
     rng = np.random.default_rng(seed)

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from skimage.measure import label, regionprops
 
 import gcut
 from gcut.render.display import display
 from tests.results import result_of
-from tests.scenes import QUAD_COLOURS, disc, quad, quadrants
+from tests.scenes import QUAD_COLOURS, balls, disc, quad, quadrants
 
 
 def test_outlines_lie_on_the_boundaries_and_leave_the_rest_alone():
@@ -56,3 +57,30 @@ def test_a_cutout_holds_its_region_and_nothing_else():
     _, piece = result_of(inside + 1, gcut.Image.from_array(pixels)).cutouts()
     expected = np.dstack([pixels, np.full((64, 64), 255)]) * inside[..., None]
     assert np.array_equal(piece, expected[20:44, 20:44])
+
+
+def red_shapes(sheet):
+    return regionprops(label((sheet == (255, 0, 0)).all(axis=-1)))
+
+
+def test_a_ball_is_round_in_every_slice_under_unequal_spacing():
+    classes = balls(spacing=(3, 1, 1))
+    pixels = np.uint8([(0, 0, 0), (255, 0, 0)])[classes - 1]
+    result = result_of(classes, gcut.Image.from_array(pixels, -1).with_spacing((3, 1, 1)))
+    for style in ("outlines", "mean"):
+        shapes = red_shapes(result.overlay(style))
+        assert len(shapes) >= 9
+        assert all(0.8 < np.divide(*shape.image.shape) < 1.25 for shape in shapes)
+
+
+def test_a_small_object_shows_across_every_axis():
+    classes = np.ones((50, 60, 70), int)
+    classes[1:3, 1:3, 1:3], classes[30:, 30:] = 2, 0
+    pixels = np.uint8([(9, 9, 9), (0, 0, 0), (255, 0, 0)])[classes]
+    result = result_of(classes, gcut.Image.from_array(pixels, -1))
+    assert len(red_shapes(result.overlay("mean"))) == 3
+
+
+def test_a_volumes_cutouts_are_volumes():
+    _, piece = result_of(balls(pitch=12, radius=4)).cutouts()
+    assert np.array_equal(piece[..., 3] > 0, balls(pitch=8, radius=4) > 1)

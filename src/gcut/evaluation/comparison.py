@@ -16,11 +16,14 @@ from gcut.pipeline import segment
 from gcut.runtime import progress
 from gcut.segmentation import Segmentation
 
-_WARM_UP_SIDE = 96
+_WARM_UP_SIDES = {2: 96, 3: 24}  # By the number of axes
 
 
 class Trial(NamedTuple):
-    """One method's result and figures. Without ground truth, the last two are None."""
+    """One method's result and figures. Without ground truth, the last two are None.
+
+    A volume has no boundary F.
+    """
 
     method: str
     result: Segmentation
@@ -46,9 +49,10 @@ def compare(
     """
     chosen = [find_method(method) for method in methods]
     truths = None if truth is None else checked_truths(truth, image.shape)
-    step = -(-max(image.shape) // _WARM_UP_SIDE)
-    valid = None if image.valid is None else image.valid[::step, ::step].copy()
-    thumbnail = replace(image, pixels=image.pixels[::step, ::step], valid=valid)
+    step = -(-max(image.shape) // _WARM_UP_SIDES[len(image.shape)])
+    sample = (slice(None, None, step),) * len(image.shape)
+    valid = None if image.valid is None else image.valid[sample].copy()
+    thumbnail = replace(image, pixels=image.pixels[sample], valid=valid)
     for done, method in enumerate(chosen):
         progress.report(method.name, done / len(chosen))
         with suppress(GcutError):  # The real run will say what is wrong.
@@ -65,5 +69,5 @@ def compare(
             time.perf_counter() - start,
             sm(result, result.image),
             region_scores(result, truths) if truths else None,
-            boundary_f(result, truths) if truths else None,
+            boundary_f(result, truths) if truths and not image.is_volume else None,
         )

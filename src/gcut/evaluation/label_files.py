@@ -25,26 +25,30 @@ _OWN_LABELS = ".labels"
 
 
 class Scores(NamedTuple):
-    """The scores of one image, or of many together. `sm` is None without the image."""
+    """The scores of one image, or of many together.
+
+    `sm` is None without the image, and `boundaries` for a volume.
+    """
 
     name: str
     n_regions: float
     regions: RegionScores
-    boundaries: BoundaryScores
+    boundaries: BoundaryScores | None
     sm: float | None
     masked_share: float
 
     def as_dict(self) -> dict[str, str | float | None]:
         """Every figure by name, for a table or for JSON."""
+        boundaries = self.boundaries
         return {
             "name": self.name,
             "n_regions": self.n_regions,
             "covering": self.regions.covering,
             "pri": self.regions.pri,
             "vi": self.regions.vi,
-            "boundary_f": self.boundaries.f,
-            "boundary_precision": self.boundaries.precision,
-            "boundary_recall": self.boundaries.recall,
+            "boundary_f": boundaries.f if boundaries else None,
+            "boundary_precision": boundaries.precision if boundaries else None,
+            "boundary_recall": boundaries.recall if boundaries else None,
             "sm": self.sm,
             "masked_share": self.masked_share,
         }
@@ -64,7 +68,7 @@ class Evaluation(NamedTuple):
             "all",
             float(np.median(counts)),
             RegionScores.pooled(regions),
-            BoundaryScores.pooled(boundaries),
+            None if None in boundaries else BoundaryScores.pooled(boundaries),
             None if None in sms else float(np.mean(sms)),
             float(np.mean(masked)),
         )
@@ -122,7 +126,7 @@ def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -
             name,
             len(np.unique(labels[used])),
             region_scores(labels, truths, used),
-            boundary_scores(labels, truths, used),
+            boundary_scores(labels, truths, used) if labels.ndim == 2 else None,
             None if picture is None else sm(labels, picture, used),
             float(1 - used.mean()),
         )

@@ -14,6 +14,7 @@ from gcut.model.arrays import Array, Bytes
 from gcut.model.image import Image
 from gcut.render.display import display
 from gcut.render.overlay import draw_outlines
+from gcut.render.slices import nearest
 
 _SIDE, _LEAST_WIDTH, _GAP, _LINE = 480, 320, 20, 22
 _PAPER, _INK, _FAINT_INK = (250, 250, 248), (24, 24, 27), (92, 92, 102)
@@ -29,21 +30,22 @@ class _Panel(NamedTuple):
 def draw_sheet(
     image: Image, trials: Iterable[Trial | Refusal], truths: Sequence[Array] | None = None
 ) -> Bytes:
-    """The image, the first person's truth if there is one, and each trial with its figures."""
-    height, width = image.shape
+    """The image, the first person's truth if there is one, and each trial with its figures.
+
+    A volume is shown by its middle plane.
+    """
+    shown = image.shape[0] // 2 if image.is_volume else slice(None)
+    height, width = image.shape[-2:]
     zoom = _SIDE / max(height, width)
     size = max(round(width * zoom), 1), max(round(height * zoom), 1)
     method = PIL.Image.Resampling.LANCZOS if zoom < 2 else PIL.Image.Resampling.NEAREST
-    picture = np.asarray(PIL.Image.fromarray(display(image)).resize(size, method))
+    picture = np.asarray(PIL.Image.fromarray(display(image)[shown]).resize(size, method))
 
     def outlined(labels: Array) -> Bytes:
-        rows, columns = (
-            ((np.arange(n) + 0.5) * old / n).astype(int)
-            for n, old in zip(picture.shape, labels.shape, strict=False)
-        )
-        return draw_outlines(labels[np.ix_(rows, columns)], 1, Image(picture, is_rgb=True))
+        return draw_outlines(nearest(labels[shown], *size[::-1]), 1, Image(picture, is_rgb=True))
 
-    panels = [_Panel(picture, "image", [f"{width} x {height} pixels"])]
+    title = f"plane {shown}" if image.is_volume else "image"
+    panels = [_Panel(picture, title, [" x ".join(map(str, image.shape[::-1])) + " pixels"])]
     if truths:
         whose = [f"the first of {len(truths)} people"] if len(truths) > 1 else []
         count = _regions(len(np.unique(truths[0])))
@@ -66,9 +68,8 @@ def _figures(trial: Trial) -> list[str]:
     lines = [f"{_regions(trial.result.n_regions)}    SM {trial.sm:.4g}    {took}"]
     if trial.regions:
         covering, pri, vi, _ = trial.regions
-        lines.append(
-            f"covering {covering:.2f}    PRI {pri:.2f}    VI {vi:.2f}    F {trial.boundary_f:.2f}"
-        )
+        f = "" if trial.boundary_f is None else f"    F {trial.boundary_f:.2f}"
+        lines.append(f"covering {covering:.2f}    PRI {pri:.2f}    VI {vi:.2f}{f}")
     return lines
 
 

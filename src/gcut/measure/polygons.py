@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcut.model.arrays import Array, Bools, Ints, Longs
+from gcut.model.errors import refuse_volume
 from gcut.model.image import Georeference
 from gcut.model.strips import row_strips
 from gcut.runtime.kernel import kernel, kernel_part
@@ -16,6 +17,7 @@ def region_features(
     labels: Ints, n_regions: int, georeference: Georeference | None = None
 ) -> list[dict[str, Any]]:
     """A GeoJSON feature for each region, which must be one face-connected piece."""
+    refuse_volume(labels.shape, "polygons")
     corners, rings = _trace(labels)
     x: Array = corners[:, 0]
     y: Array = corners[:, 1]

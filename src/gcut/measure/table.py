@@ -49,7 +49,7 @@ def table_of(tally: Tally, image: Image) -> dict[str, Array]:
 
 
 def region_boxes(labels: Ints, n_regions: int) -> Longs:
-    """Each region's top, left, bottom and right. The last two lie just outside it."""
+    """Each region's first index on each axis, and then those that lie just past it."""
     tally = tally_image(labels, n_regions, np.empty((*labels.shape, 0)))
     return np.hstack([tally.starts, tally.stops])
 

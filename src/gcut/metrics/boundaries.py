@@ -75,7 +75,9 @@ def boundary_map(labels: ArrayLike, mask: ArrayLike | None = None) -> Bools:
 
     array, used = checked_labels(labels, mask)
     if array.ndim != 2:
-        raise InputError(f"boundaries need labels with two axes, not the shape {array.shape}")
+        raise InputError(
+            f"boundaries are scored in two dimensions only, but the shape is {array.shape}"
+        )
     marks = np.zeros(array.shape, bool)
     right, below = (np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])
     for here, there in (right, below, (np.s_[:-1, :-1], np.s_[1:, 1:])):

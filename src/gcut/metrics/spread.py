@@ -26,6 +26,8 @@ def sm(
     """
     found, used = checked_labels(labels, mask)
     if not isinstance(image, Image):
+        if channel_axis == "auto" and found.ndim == 3:  # The labels show that it is a volume.
+            channel_axis = -1 if np.ndim(image) == 4 else None
         image = Image.from_array(image, channel_axis)
     if image.shape != found.shape:
         raise InputError(f"the labels' shape is {found.shape}, but the image's is {image.shape}")

@@ -1,6 +1,7 @@
 """An image of any type and bands as a picture for the screen."""
 
 import colorsys
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,11 +19,15 @@ _CHEQUER_GREYS = np.array([204, 230], np.uint8)
 
 
 def display(image: Image) -> Bytes:
-    """A new (height, width, 3) picture, chequered where the image is masked.
+    """A new ([depth,] height, width, 3) picture, chequered where the image is masked.
 
     Photos are shown as they are, and other data stretched. Bands named red, green and blue give
     true colour; otherwise each band has a hue of its own.
     """
+    if image.is_volume:  # Its planes are laid end to end, and so share one stretch.
+        valid = None if image.valid is None else np.concatenate(image.valid)
+        rows = image.pixels.reshape(-1, *image.pixels.shape[2:])
+        return display(replace(image, pixels=rows, valid=valid)).reshape(*image.shape, 3)
     names = [name.lower() for name in image.band_names]
     pixels, is_colour = image.pixels, image.is_rgb or set(RGB) <= set(names)
     if is_colour and not image.is_rgb:

@@ -1,4 +1,4 @@
-"""Regions drawn over their image, and cut out of it."""
+"""Regions drawn over their image, and cut out of it. A volume is drawn as slices."""
 
 import math
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from gcut.model.arrays import Bools, Bytes, Ints, Longs
 from gcut.model.image import Image
 from gcut.model.strips import row_strips
 from gcut.render.display import chequer, display
+from gcut.render.slices import draw_slices
 
 _LINE_COLOUR = (255, 232, 48)
 _SCREEN = 640  # Lines are about one pixel wide when the longer side is shown at this size.
@@ -19,6 +20,11 @@ _REGION_PER_LINE = 24  # Among small regions, they are thinner.
 def draw_outlines(labels: Ints, n_regions: int, image: Image) -> Bytes:
     """The image with a line along each boundary, shaded on both sides to show on any colour."""
     picture = display(image)
+    if image.is_volume:
+        per_slice = round(n_regions ** (2 / 3))
+        return draw_slices(
+            labels, picture, image, lambda cut, plane: draw_outlines(cut, per_slice, plane)
+        )
     usual_side = math.sqrt(labels.size / max(n_regions, 1))
     thickness = max(round(min(max(labels.shape) / _SCREEN, usual_side / _REGION_PER_LINE)), 1)
     line = np.zeros(labels.shape, np.bool_)
@@ -39,20 +45,27 @@ def draw_mean_colours(labels: Ints, n_regions: int, image: Image) -> Bytes:
     picture = display(image)
     sums = counts_and_sums(labels, n_regions + 1, picture)
     means = np.rint(sums[:, 1:] / np.maximum(sums[:, :1], 1)).astype(np.uint8)
-    for rows in row_strips(*labels.shape):
-        picture[rows] = means.take(labels[rows], axis=0)
-    chequer(picture, image)
-    return picture
+
+    def fill(labels: Ints, plane: Image) -> Bytes:
+        for rows in row_strips(*labels.shape):
+            plane.pixels[rows] = means.take(labels[rows], axis=0)
+        chequer(plane.pixels, plane)
+        return plane.pixels
+
+    if image.is_volume:
+        return draw_slices(labels, picture, image, fill)
+    return fill(labels, Image(picture, image.valid))
 
 
 def cut_out(labels: Ints, boxes: Longs, image: Image) -> Iterator[Bytes]:
     """Each region's box as RGBA, with nothing but zeros outside the region."""
     is_plain = image.pixels.dtype == np.uint8 and (image.is_rgb or image.pixels.shape[-1] == 1)
     picture = image.pixels if is_plain else display(image)
-    for label, (top, left, bottom, right) in enumerate(boxes, 1):
-        inside = labels[top:bottom, left:right, None] == label
-        piece = np.zeros((bottom - top, right - left, 4), np.uint8)
-        np.copyto(piece[..., :3], picture[top:bottom, left:right], where=inside)
+    for label, ends in enumerate(boxes.tolist(), 1):
+        box = tuple(map(slice, ends[: labels.ndim], ends[labels.ndim :]))
+        inside = labels[box][..., None] == label
+        piece = np.zeros((*inside.shape[:-1], 4), np.uint8)
+        np.copyto(piece[..., :3], picture[box], where=inside)
         np.copyto(piece[..., 3:], 255, where=inside)
         yield piece
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gcut.graph.tree import cut_tree
 from gcut.model.arrays import Array
+from gcut.render.slices import nearest
 from gcut.segmentation import Segmentation
 
 _LEAST_LEAVES = 2000
@@ -38,21 +39,12 @@ def describe_leaves(result: Segmentation, height: int, width: int) -> dict[str, 
         "count": count,
         "height": height,
         "width": width,
-        "map": _packed(_shrunk(finest.labels, height, width), "<i4"),
+        "map": _packed(nearest(finest.labels, height, width), "<i4"),
         "merges": _packed(leaf_of_atom[scales.tree.merges[scales.n_atoms - count :]], "<i4"),
         "bands": bands,
         "columns": list(columns),
         "figures": _packed(np.column_stack([table[name] for name in columns.values()]), "<f8"),
     }
-
-
-def _shrunk(picture: Array, height: int, width: int) -> Array:
-    """The pixel at the centre of each cell of a coarser grid."""
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for new, old in zip((height, width), picture.shape, strict=True)
-    )
-    return np.asarray(picture[np.ix_(rows, columns)])
 
 
 def _packed(numbers: Array, kind: str) -> str:

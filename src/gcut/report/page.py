@@ -14,6 +14,7 @@ import PIL.Image
 
 from gcut import __version__
 from gcut.model.arrays import Bytes
+from gcut.model.errors import refuse_volume
 from gcut.render.display import display
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.leaves import describe_leaves
@@ -27,6 +28,7 @@ _MOST_LOSSLESS_PIXELS = 256 * 256
 def report_page(result: Segmentation) -> bytes:
     """The report, as UTF-8."""
     image = result.image
+    refuse_volume(image.shape, "a report")
     reduction = min(_LONGEST_SIDE / max(image.shape), 1)
     height, width = (max(round(side * reduction), 1) for side in image.shape)
     leaves = describe_leaves(result, height, width)

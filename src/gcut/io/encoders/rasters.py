@@ -8,7 +8,7 @@ import numpy as np
 
 from gcut.io.encoders.archive import zipped
 from gcut.model.arrays import Array
-from gcut.model.errors import OutputError
+from gcut.model.errors import OutputError, refuse_volume
 from gcut.model.image import Image
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def mean_png(result: "Segmentation") -> bytes:
 
 
 def cutouts_zip(result: "Segmentation") -> bytes:
+    refuse_volume(result.image.shape, "PNG cut-outs")
     digits = len(str(result.n_regions))
     pieces = enumerate(map(png_bytes, result.cutouts()), 1)
     return zipped(((f"region-{label:0{digits}}.png", png) for label, png in pieces), ZIP_STORED)

@@ -23,8 +23,9 @@ def record_json(result: "Segmentation") -> bytes:
         "n_regions": result.n_regions,
         "image": {
             "name": image.name,
-            "height": image.shape[0],
-            "width": image.shape[1],
+            **dict(
+                zip(("depth", "height", "width")[-len(image.shape) :], image.shape, strict=True)
+            ),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
             "masked_pixels": 0 if image.valid is None else np.count_nonzero(~image.valid),

@@ -10,7 +10,7 @@ import numpy as np
 from gcut import __version__
 from gcut.io.encoders.rasters import tiff_bytes
 from gcut.io.encoders.record import plain
-from gcut.model.errors import OutputError
+from gcut.model.errors import OutputError, refuse_volume
 from gcut.model.image import Image
 
 if TYPE_CHECKING:
@@ -43,9 +43,8 @@ def polygons_geojson(result: "Segmentation") -> bytes:
         # RFC 7946 dropped this member, but GDAL honours it, and reprojecting would not be exact.
         head["crs"] = {"type": "name", "properties": {"name": name}}
 
-    table = result.table()
+    features, table = result.polygons()["features"], result.table()
     columns = {name: plain(table[name]) for name in table if name not in ("label", "neighbours")}
-    features = result.polygons()["features"]
     for feature, *row in zip(features, *columns.values(), strict=True):
         properties = feature["properties"]
         figures = {key: value for key, value in zip(columns, row, strict=True) if value is not None}
@@ -58,6 +57,7 @@ def coco_json(result: "Segmentation") -> bytes:
     """A COCO data set of one image, with an annotation for each region."""
     from gcut.measure.run_lengths import coco_counts
 
+    refuse_volume(result.image.shape, "COCO")
     table, (height, width) = result.table(), result.image.shape
     names = ("label", "pixels", "box_top", "box_left", "box_bottom", "box_right")
     rows = np.column_stack([table[name] for name in names]).tolist()
