@@ -70,13 +70,8 @@ def test_bilevel_and_palette_tiffs(files, name):
 
 def test_micrographs_keep_their_values(files):
     for path in files.glob("microscopy/*.tif"):
-        stored = tifffile.imread(path)
-        if path.name.startswith("z-series"):
-            with pytest.raises(gcut.InputError, match=r"stack of 5 planes.*--plane N.*0 to 4"):
-                gcut.read(path)
-            image, stored = gcut.read(path, plane=3), stored[3]
-        else:
-            image = gcut.read(path)
+        image, stored = gcut.read(path), tifffile.imread(path)
+        assert image.is_volume == path.name.startswith("z-series")
         assert np.array_equal(np.moveaxis(image.pixels, -1, 0).squeeze(), stored), path.name
         assert image.spacing is None
 

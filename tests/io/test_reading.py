@@ -232,10 +232,15 @@ def with_claimed_size(file_format, width, height):
     return content.replace(struct.pack(layout, 77, 77), struct.pack(layout, width, height), 1)
 
 
-@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "TIFF", "GIF", "BMP"])
+@pytest.mark.parametrize("file_format", ["PNG", "JPEG", "GIF", "BMP"])
 def test_an_enormous_header_is_refused_with_the_limit(saved, file_format):
     with pytest.raises(gcut.InputError, match=r"limit of 300,000,000 .* --max-pixels 3600000000"):
         gcut.read(saved("huge", with_claimed_size(file_format, 60000, 60000)))
+
+
+def test_a_tiff_that_only_claims_to_be_enormous_is_refused(saved):
+    with pytest.raises(gcut.InputError, match="ends before its pixels do"):
+        gcut.read(saved("huge", with_claimed_size("TIFF", 60000, 60000)))
 
 
 def test_the_limit_is_ours_and_pillows_is_left_alone(saved, monkeypatch):

@@ -1,6 +1,9 @@
 """What is read, in a module light enough for `gcut --help`."""
 
-MAX_PIXELS = 300_000_000
+from pathlib import Path
+
+MAX_PIXELS = 300_000_000  # Of an image that is held in memory
+MAX_LAZY_PIXELS = 10**12
 BANDS_PER_PIXEL = 8  # A pixel with more bands than this counts as several.
 
 # What a folder is searched for. A file's content decides how it is read, not its name.
@@ -9,4 +12,10 @@ IMAGE_SUFFIXES = frozenset(
     | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
     | {".pbm", ".pgm", ".pnm", ".ppm"}
     | {".btf", ".geotiff", ".gtif", ".gtiff", ".tf2", ".tf8", ".tif", ".tiff"}
+    | {".bif", ".ndpi", ".qptiff", ".scn", ".svs"}
 )
+
+
+def is_zarr(path: Path) -> bool:
+    """Whether this is a folder that holds a Zarr array or group."""
+    return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))

@@ -1,7 +1,6 @@
 """Images, masks and labels from files."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,17 +10,19 @@ import PIL.Image
 from numpy.typing import ArrayLike
 
 from gcut.io.decoders.arrays import decode_npy
-from gcut.io.decoders.colour import to_colours
+from gcut.io.decoders.lazy import lazy_samples
+from gcut.io.decoders.meaning import Bands, to_image, upright
 from gcut.io.decoders.pictures import decode_heif, decode_picture, raster_of_picture
-from gcut.io.decoders.raster import Raster, Request
+from gcut.io.decoders.raster import Raster
+from gcut.io.decoders.request import Lazy, Request
 from gcut.io.decoders.tiff import decode_tiff
+from gcut.io.extras import require_dask_extra
 from gcut.io.failures import UnknownFormatError, blaming
-from gcut.io.limits import MAX_PIXELS
-from gcut.model.arrays import Array, Bools
-from gcut.model.errors import InputError, OptionError
-from gcut.model.image import RGB, ChannelAxis, Image, name_bands
+from gcut.io.limits import is_zarr
+from gcut.model.arrays import Array, Bools, is_lazy
+from gcut.model.errors import InputError
+from gcut.model.image import ChannelAxis, Image
 
-Bands = Sequence[int | str] | int | str | None
 ImageSource = Image | str | PathLike[str] | PIL.Image.Image | ArrayLike
 MaskSource = str | PathLike[str] | ArrayLike | None
 
@@ -35,56 +36,67 @@ def read(
     bands: Bands = None,
     channel_axis: ChannelAxis = "auto",
     plane: int | None = None,
+    time: int | None = None,
     series: int | None = None,
-    max_pixels: int = MAX_PIXELS,
+    lazy: Lazy = "auto",
+    max_pixels: int | None = None,
 ) -> Image:
-    """Read an image file: upright, at full depth, with transparency and nodata masked.
+    """Read a picture or a volume: upright, at full depth, with transparency and nodata masked.
 
     Parameters
     ----------
     path : path
-        PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM or NPY, told by content and not by name.
+        PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM, NPY or Zarr, told by content and not by
+        name.
     bands : sequence of int or str, optional
         The bands to keep, by name or counted from 0. By default all.
     channel_axis : int, None or "auto"
-        The axis of the bands, in a file that does not name one.
+        The axis of the bands, in a file that does not name one. None takes a stack as a volume.
     plane : int, optional
         Which plane of a stack or frame of an animation, counted from 0.
+    time : int, optional
+        Which plane or volume of a time series, counted from 0.
     series : int, optional
         Which image of a file that holds several, counted from 0.
-    max_pixels : int
-        A larger image is refused before it is decoded.
+    lazy : bool or "auto"
+        Whether the pixels are a Dask array, which `segment` works through in tiles. By default
+        they are for a TIFF, NPY or Zarr of over 300 million pixels, or too large for the memory.
+    max_pixels : int, optional
+        A larger image is refused before it is decoded. By default the limit is 300 million, and
+        a million million for a lazy image.
     """
-    request = Request(channel_axis, plane, series, max_pixels)
+    request = Request(str(path), channel_axis, plane, time, series, max_pixels, lazy)
     with blaming(path):
-        image = _to_image(_decode(Path(path), request), bands)
+        image = to_image(_decode(Path(path), request), bands)
     axis = None if channel_axis == "auto" else channel_axis
-    options = {"bands": bands, "channel_axis": axis, "plane": plane, "series": series}
+    options = {"bands": bands, "channel_axis": axis, "plane": plane, "time": time, "series": series}
     selection = {name: value for name, value in options.items() if value is not None}
     return replace(image, source=Path(path).absolute(), selection=selection)
 
 
-def read_mask(path: str | PathLike[str], *, max_pixels: int = MAX_PIXELS) -> Bools:
-    """Read a mask: true where the file is neither zero nor transparent."""
-    request = Request(max_pixels=max_pixels)
+def read_mask(
+    path: str | PathLike[str], *, lazy: Lazy = False, max_pixels: int | None = None
+) -> Bools:
+    """Read a mask: true where the file is neither zero nor transparent. A stack is a volume."""
+    request = Request(str(path), max_pixels=max_pixels, lazy=lazy, stack_is_volume=True)
     with blaming(path):
         raster = _decode(Path(path), request)
         # tifffile and ImageJ store true as nonzero, and then declare that zero is white.
-        image = _to_image(replace(raster, model="bands") if raster.model == "inverted" else raster)
-    with Path(path).open("rb") as file:
-        is_jpeg = file.read(2) == b"\xff\xd8"
+        image = to_image(replace(raster, model="bands") if raster.model == "inverted" else raster)
     # JPEG leaves faint ripples in the black beside every edge.
-    used = (image.pixels > image.pixels.max() // 2 if is_jpeg else image.pixels != 0).any(axis=-1)
+    is_jpeg = Path(path).is_file() and _start_of(Path(path)).startswith(b"\xff\xd8")
+    is_lit = image.pixels > int(image.pixels.max()) // 2 if is_jpeg else image.pixels != 0
+    used: Bools = is_lit.any(axis=-1)
     if image.valid is None:
-        return np.asarray(used)
+        return used
     # Black paint on a transparent sheet can only mean the painted part.
-    is_paint = raster.nodata is None and not used[image.valid].any()
-    return image.valid if is_paint else np.asarray(used & image.valid)
+    is_paint = raster.nodata is None and not (used & image.valid).any() and not image.valid.all()
+    return image.valid if is_paint else used & image.valid
 
 
-def read_labels(path: str | PathLike[str], *, max_pixels: int = MAX_PIXELS) -> Array:
-    """Read a (height, width) label image: its whole numbers as stored, or a palette's indices."""
-    request = Request(max_pixels=max_pixels)
+def read_labels(path: str | PathLike[str], *, max_pixels: int | None = None) -> Array:
+    """Read a label image or volume: its whole numbers as stored, or a palette's indices."""
+    request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
         raster = _decode(Path(path), request)
         labels = raster.samples[..., 0]
@@ -95,7 +107,7 @@ def read_labels(path: str | PathLike[str], *, max_pixels: int = MAX_PIXELS) -> A
         whole = labels.astype(np.int64) if labels.dtype.kind in "bf" else labels
         if not np.array_equal(whole, labels):
             raise InputError("labels must be whole numbers, but some are fractions")
-        return _upright(whole, raster.orientation)
+        return upright(whole, raster.orientation)
 
 
 def from_picture(picture: PIL.Image.Image) -> Image:
@@ -104,35 +116,67 @@ def from_picture(picture: PIL.Image.Image) -> Image:
     with blaming(name or "the Pillow image"):
         if not picture.width or not picture.height:
             raise InputError("the image has no pixels")
-        image = _to_image(raster_of_picture(picture))
+        image = to_image(raster_of_picture(picture))
     return replace(image, source=Path(name).absolute() if name else None)
 
 
-def as_image(source: ImageSource, mask: MaskSource, channel_axis: ChannelAxis) -> Image:
-    """An image from whatever the public functions accept as one."""
+def from_zarr(node: object, channel_axis: ChannelAxis, lazy: Lazy) -> Image:
+    """An open Zarr array or OME-Zarr group, understood as its folder would be."""
+    from gcut.io.decoders.zarrs import decode_node, folder_of
+
+    folder = folder_of(node)
+    request = Request(str(folder or "the Zarr array"), channel_axis, lazy=lazy)
+    with blaming(request.name):
+        return replace(to_image(decode_node(node, request)), source=folder)
+
+
+def as_image(
+    source: ImageSource, mask: MaskSource, channel_axis: ChannelAxis, lazy: Lazy = "auto"
+) -> Image:
+    """An image from whatever the public functions accept as one. `lazy` is for what is stored."""
     if isinstance(source, str | PathLike):
-        image = read(source, channel_axis=channel_axis)
+        image = read(source, channel_axis=channel_axis, lazy=lazy)
     elif isinstance(source, PIL.Image.Image):
         image = from_picture(source)
+    elif type(source).__module__.startswith("zarr."):
+        image = from_zarr(source, channel_axis, lazy)
     else:
         image = source if isinstance(source, Image) else Image.from_array(source, channel_axis)
-    if mask is None:
-        return image
-    return image.masked(read_mask(mask) if isinstance(mask, str | PathLike) else mask)
+    if isinstance(mask, str | PathLike):
+        mask = read_mask(mask, lazy=image.is_lazy)
+    return image if mask is None else image.masked(mask)
 
 
 def _decode(path: Path, request: Request) -> Raster:
-    if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
-        raise InputError("this is a folder" if path.is_dir() else "this is not a regular file")
+    raster = _decode_by_content(path.absolute(), request)
+    if request.lazy is not True or is_lazy(raster.samples):
+        return raster
+    require_dask_extra("working in tiles")  # Of a picture that can only be decoded whole
+    return replace(raster, samples=lazy_samples(raster.samples, request.name))
+
+
+def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        start = file.read(32)
-        if not start:
-            raise UnknownFormatError("the file is empty")
-        if start.startswith(_TIFF_STARTS):
-            return decode_tiff(path, request)
-        if start.startswith(np.lib.format.MAGIC_PREFIX):
-            return decode_npy(path, request)
-        file.seek(0)
+        return file.read(32)
+
+
+def _decode_by_content(path: Path, request: Request) -> Raster:
+    if is_zarr(path):
+        require_dask_extra("reading Zarr")
+        from gcut.io.decoders.zarrs import decode_zarr
+
+        return decode_zarr(path, request)
+    if path.is_dir():
+        raise InputError("this is a folder, and has no Zarr metadata")
+    if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
+        raise InputError("this is not a regular file")
+    if not (start := _start_of(path)):
+        raise UnknownFormatError("the file is empty")
+    if start.startswith(_TIFF_STARTS):
+        return decode_tiff(path, request)
+    if start.startswith(np.lib.format.MAGIC_PREFIX):
+        return decode_npy(path, request)
+    with path.open("rb") as file:
         if start[4:8] == b"ftyp" and any(brand in start for brand in _HEIC_BRANDS):
             return decode_heif(file, request)
         try:
@@ -140,69 +184,5 @@ def _decode(path: Path, request: Request) -> Raster:
         except PIL.UnidentifiedImageError:
             raise UnknownFormatError(
                 "not an image that gcut reads (PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM, "
-                "NPY), or its header is damaged"
+                "NPY, Zarr), or its header is damaged"
             ) from None
-
-
-def _to_image(raster: Raster, bands: Bands = None) -> Image:
-    pixels = to_colours(raster)
-    count, is_measured = pixels.shape[-1], raster.model == "bands"
-    names = name_bands(count, count == 3 and not is_measured, raster.names if is_measured else ())
-    chosen = _choose_bands(names, bands)
-    if chosen != list(range(count)):
-        pixels, names = pixels[..., chosen], tuple(names[band] for band in chosen)
-
-    is_turned = raster.orientation in range(5, 9)
-    image = Image.from_array(_upright(pixels, raster.orientation), channel_axis=-1)
-    image = replace(
-        image,
-        is_rgb=tuple(map(str.lower, names)) == RGB,
-        given_names=names,
-        spacing=raster.spacing[::-1] if raster.spacing and is_turned else raster.spacing,
-        unit=raster.unit,
-        georeference=raster.georeference,
-    )
-    if raster.valid is not None:
-        image = image.masked(_upright(raster.valid, raster.orientation))
-    if raster.nodata is not None:
-        has_data = _has_data(pixels if is_measured else raster.samples, raster.nodata)
-        image = image.masked(_upright(has_data, raster.orientation))
-    return image
-
-
-def _choose_bands(names: tuple[str, ...], bands: Bands) -> list[int]:
-    folded = [name.lower() for name in names]
-    if bands is None:
-        is_colour = sorted(folded) == sorted(RGB)  # Perhaps stored as blue, green, red.
-        return [folded.index(name) for name in RGB] if is_colour else list(range(len(names)))
-    numbers = {key: band for keys in (folded, names) for band, key in enumerate(keys)}
-    numbers = {str(band): band for band in range(len(names))} | numbers
-    chosen = []
-    for band in [bands] if isinstance(bands, int | str) else bands:
-        is_number = isinstance(band, int | np.integer) and 0 <= band < len(names)
-        number = int(band) if is_number else numbers.get(str(band), numbers.get(str(band).lower()))
-        if number is None:
-            listed = ", ".join(f"{place} ({name})" for place, name in enumerate(names))
-            raise OptionError(f"there is no band {band!r}: choose from {listed}")
-        chosen.append(number)
-    if not chosen:
-        raise OptionError("bands must name at least one band")
-    return chosen
-
-
-def _has_data(samples: Array, nodata: float) -> Array:
-    """0, and any value of 8 bits, can be a true reading: then all bands must agree on nodata."""
-    differs = samples != nodata
-    could_be_read = nodata == 0 or samples.dtype.itemsize == 1
-    return np.asarray(differs.any(axis=-1) if could_be_read else differs.all(axis=-1))
-
-
-def _upright(stored: Array, orientation: int) -> Array:
-    """Undo an EXIF orientation. An unknown code leaves the picture as it is."""
-    if orientation in (5, 6, 7, 8):
-        stored = stored.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        stored = stored[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        stored = stored[::-1]
-    return np.ascontiguousarray(stored)

@@ -5,7 +5,7 @@ from typing import Any
 
 from tifffile import TiffPage
 
-from gcut.io.decoders.tiff_metadata import PixelSize
+from gcut.io.units import PixelSize
 from gcut.model.image import Georeference
 
 _PIXEL_SCALE, _TIE_POINTS, _MATRIX = 33550, 33922, 34264

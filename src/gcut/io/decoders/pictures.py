@@ -12,7 +12,8 @@ import numpy as np
 import PIL.Image
 from PIL.ImageFile import ImageFile
 
-from gcut.io.decoders.raster import ColourModel, Raster, Request, split_alpha
+from gcut.io.decoders.raster import ColourModel, Raster, split_alpha
+from gcut.io.decoders.request import Request
 from gcut.model.arrays import Array
 from gcut.model.errors import InputError
 from gcut.model.strips import row_strips
@@ -29,10 +30,10 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     request.choose_series(1)
     with _pillow_unguarded():
         picture = PIL.Image.open(file, formats=_FORMATS)
-    request.check_size(picture.height, picture.width)
+    request.check_size(picture.height, picture.width, 1)
     is_jpeg = picture.format in ("JPEG", "MPO")  # An MPO's other frames are previews and maps.
     n_frames = 1 if is_jpeg else getattr(picture, "n_frames", 1)
-    frame = request.choose_plane(n_frames)
+    frame = request.choose_frame(n_frames)
 
     # Pillow takes zeros in place of a JPEG's end for pixels.
     if is_jpeg and _END_OF_JPEG not in _content(file, start=file.tell()):
@@ -59,10 +60,10 @@ def decode_heif(file: BinaryIO, request: Request) -> Raster:
         raise InputError(
             "reading HEIC needs the extra gcut[heif]: pip install pillow-heif"
         ) from None
-    request.choose_plane(1)
+    request.choose_frame(1)
     images = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     image = images[request.choose_series(len(images))]
-    request.check_size(image.size[1], image.size[0])
+    request.check_size(image.size[1], image.size[0], 1)
     return _grey_or_rgb(np.array(image), cast(bytes | None, image.info.get("icc_profile")))
 
 

@@ -1,25 +1,21 @@
 """TIFF files: which pages make the image, and what their samples stand for."""
 
-import math
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
-import imagecodecs
 import numpy as np
-from tifffile import (
-    COMPRESSION,
-    EXTRASAMPLE,
-    PHOTOMETRIC,
-    TiffFile,
-    TiffFrame,
-    TiffPage,
-    TiffPageSeries,
-)
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from gcut.io.decoders.geotiff import georeference_of, map_spacing
-from gcut.io.decoders.raster import ColourModel, Index, Raster, Request, bands_last
+from gcut.io.decoders.lazy import pixel_by_pixel
+from gcut.io.decoders.part import Part
+from gcut.io.decoders.raster import ColourModel, Raster
+from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff_metadata import band_names, nodata_value, pixel_size
-from gcut.model.arrays import Array, Bools
+from gcut.io.decoders.tiff_pixels import stored_series
+from gcut.model.arrays import Array, Bools, is_lazy
 from gcut.model.errors import InputError
 from gcut.model.image import RGB
 
@@ -36,29 +32,33 @@ _MODELS: dict[int, ColourModel] = {
     PHOTOMETRIC.YCBCR: "ycbcr",
 }
 _N_SAMPLES = {"palette": 1, "cmyk": 4, "lab": 3, "ycbcr": 3}
+_SAMPLE_SIDE, _SAMPLES_A_SIDE = 512, 8
 
 
 def decode_tiff(path: Path, request: Request) -> Raster:
-    """Read one plane at full resolution, with all its bands."""
+    """Read a plane or a volume at full resolution, with all its bands."""
     with TiffFile(path) as tiff:
         images = _images(tiff)
         series = images[request.choose_series(len(images))]
         page = series.keyframe
         if page.photometric not in _MODELS:
             raise InputError("raw camera data is not read: export the photo as TIFF or JPEG")
-        index, axes = request.locate(series.axes, series.shape)
-        if (nodata := nodata_value(page)) is not None:
-            page.nodata = nodata  # What tifffile puts in the tiles that a sparse file leaves out.
-        samples = bands_last(_read_part(series, index), axes)
+        nodata = nodata_value(page)
+        axes, index = request.locate(_axes(tiff, series, request), series.shape)
+        part = Part(stored_series(series, index, nodata or 0), axes, index)
+        samples = request.fetch(part)
         names = band_names(tiff, series, samples.shape[-1])
-        raster = _with_colour_model(_without_alpha(samples, names, page), page, "C" in axes)
+        raster = _with_colour_model(_without_alpha(part, samples, names, page), page, "C" in axes)
 
-        if (mask := _mask_page(tiff, series)) is not None:
+        if (mask := _mask_page(tiff, series, replace(request, lazy=is_lazy(samples)))) is not None:
+            mask = np.broadcast_to(mask, samples.shape[:-1])
             raster = replace(raster, valid=mask if raster.valid is None else mask & raster.valid)
-        if georeference := georeference_of(page):  # Map software ignores the orientation tag.
+        # Map software ignores the orientation tag.
+        if part.space == "YX" and (georeference := georeference_of(page)):
             (spacing, unit), orientation = map_spacing(page, georeference), 1
         else:
-            (spacing, unit), orientation = pixel_size(tiff, series), page.tags.valueof(274, 1)
+            georeference, orientation = None, page.tags.valueof(274, 1)
+            spacing, unit = pixel_size(tiff, series, part.space)
     return replace(
         raster,
         nodata=nodata,
@@ -83,68 +83,47 @@ def _images(tiff: TiffFile) -> list[TiffPageSeries]:
     return images or tiff.series
 
 
-def _read_part(series: TiffPageSeries, index: Index) -> Array:
-    """Decode only the pages that `index` touches."""
-    tiff, keyframe = series.parent, series.keyframe
-    assert tiff is not None
-    if series.is_truncated:  # One page stands for a stack whose pixels follow it.
-        dtype = series.dtype.newbyteorder("<" if tiff.byteorder == "<" else ">")
-        stack = np.memmap(tiff.filehandle.path, dtype, "r", series.dataoffset or 0, series.shape)
-        return np.array(stack[index])
-    n_pages = series.size // keyframe.size
-    n_outer = next(n for n in range(series.ndim + 1) if math.prod(series.shape[:n]) == n_pages)
-    numbers = np.arange(n_pages).reshape(series.shape[:n_outer])[index[:n_outer]]
-    for number in numbers.flat:
-        if (page := series[int(number)]) is None:
-            raise EOFError("a plane is missing, or lies in another file that is")
-        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
-        if max(ends) > page.parent.filehandle.size:
-            raise EOFError("the file ends before its pixels do")
-    pages = tiff.asarray(key=numbers.ravel().tolist(), series=series)
-    if keyframe.compression == COMPRESSION.LERC and pages.dtype.kind == "f":
-        pages = pages.reshape(-1, *keyframe.shaped)
-        for number, samples in zip(numbers.flat, pages, strict=True):
-            _restore_nan(samples, series[int(number)])
-    part: Array = pages.reshape(numbers.shape + series.shape[n_outer:])[..., *index[n_outer:]]
-    return part
+def _axes(tiff: TiffFile, series: TiffPageSeries, request: Request) -> str:
+    """tifffile saves a bare volume of three or four slices as the planes of a colour."""
+    is_bare = series.kind == "shaped" and not any("axes" in m for m in tiff.shaped_metadata or ())
+    is_volume = request.channel_axis is None and is_bare and series.axes == "SYX"
+    return "QYX" if is_volume else series.axes
 
 
-def _restore_nan(samples: Array, page: TiffPage | TiffFrame | None) -> None:
-    """LERC stores NaN as a mask in each tile. tifffile drops it, and leaves zeros."""
-    assert page is not None
-    assert page.keyframe is not None
-    for data, number in page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts):
-        if not isinstance(data, bytes):
-            continue
-        values, valid = imagecodecs.lerc_decode(data, masks=True)
-        if valid is not None:
-            values[~valid] = np.nan
-            # With a mask for each band, the bands come first, which tifffile does not expect.
-            values = np.moveaxis(values, 0, -1) if valid.ndim == 3 else np.atleast_3d(values)
-            _, (band, depth, top, left, _), _ = page.keyframe.decode(None, number)
-            tile = samples[band, depth, top : top + len(values), left : left + values.shape[1]]
-            tile[...] = values[: len(tile), : tile.shape[1]]
-
-
-def _without_alpha(samples: Array, names: tuple[str, ...], page: TiffPage) -> Raster:
+def _without_alpha(part: Part, samples: Array, names: tuple[str, ...], page: TiffPage) -> Raster:
     extras = enumerate(page.extrasamples, page.samplesperpixel - len(page.extrasamples))
     band, kind = next(((band, kind) for band, kind in extras if kind), (0, None))
     if kind is None or samples.shape[-1] != page.samplesperpixel or page.samplesperpixel == 1:
         return Raster(samples, "bands", names=names)
-    alpha = samples[..., band]
-    if kind == EXTRASAMPLE.UNASSALPHA and _is_measurement(alpha):
+    source = part if is_lazy(samples) else samples
+    if kind == EXTRASAMPLE.UNASSALPHA and _is_measurement(source, band):
         return Raster(samples, "bands", names=names)
-    samples = np.delete(samples, band, axis=-1)
-    if kind == EXTRASAMPLE.ASSOCALPHA:  # The colours were multiplied by it.
-        opaque = 1 if alpha.dtype.kind == "f" else 2**page.bitspersample - 1
-        partial = (alpha > 0) & (alpha < opaque)
-        restored = samples[partial] * (opaque / alpha[partial, None])
-        samples[partial] = restored if opaque == 1 else np.rint(restored).clip(0, opaque)
-    return Raster(samples, "bands", alpha > 0, names=names[:band] + names[band + 1 :])
+    bits = page.bitspersample if kind == EXTRASAMPLE.ASSOCALPHA else None
+    colours = pixel_by_pixel(partial(_drop_alpha, band, bits), samples)
+    return Raster(colours, "bands", samples[..., band] > 0, names=names[:band] + names[band + 1 :])
 
 
-def _is_measurement(alpha: Array) -> bool:
-    """GDAL tags any fourth band as alpha. In a real one, much of what shows is opaque."""
+def _drop_alpha(band: int, premultiplied_bits: int | None, samples: Array) -> Array:
+    alpha, colours = samples[..., band], np.delete(samples, band, axis=-1)
+    if premultiplied_bits:
+        opaque = 1 if alpha.dtype.kind == "f" else 2**premultiplied_bits - 1
+        faint = (alpha > 0) & (alpha < opaque)
+        restored = colours[faint] * (opaque / alpha[faint, None])
+        colours[faint] = restored if opaque == 1 else np.rint(restored).clip(0, opaque)
+    return colours
+
+
+def _is_measurement(samples: Part | Array, band: int) -> bool:
+    """GDAL tags any fourth band as alpha. In a real one, much of what shows is opaque.
+
+    A large image is judged by windows that are spread over it.
+    """
+    sides = (1, _SAMPLE_SIDE, _SAMPLE_SIDE)[4 - samples.ndim :]
+    spans = []
+    for size, side in zip(samples.shape, sides, strict=False):
+        starts = range(0, size, side)
+        spans.append([slice(at, at + side) for at in starts[:: -(-len(starts) // _SAMPLES_A_SIDE)]])
+    alpha = np.concatenate([samples[window][..., band].flatten() for window in product(*spans)])
     return bool(np.count_nonzero(alpha == alpha.max()) < 0.25 * np.count_nonzero(alpha))
 
 
@@ -180,9 +159,12 @@ def _eight_bit(palette: Array) -> Array:
     return (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
 
 
-def _mask_page(tiff: TiffFile, image: TiffPageSeries) -> Bools | None:
+def _mask_page(tiff: TiffFile, image: TiffPageSeries, request: Request) -> Bools | None:
     size = (image.keyframe.imagelength, image.keyframe.imagewidth)
     for series in tiff.series:
         if series is not image and series.keyframe.is_mask and series.shape == size:
-            return np.asarray(_read_part(series, np.s_[:, :]) != 0)
+            whole = np.s_[:, :]
+            return request.fetch(Part(stored_series(series, whole), "YX", whole))[..., 0].astype(
+                bool
+            )
     return None

@@ -8,14 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
+from gcut.io.units import PixelSize, in_one_unit
 from gcut.model.image import RGB
 
 GDAL_NODATA = 42113
 _GDAL_METADATA = 42112
-_MICRONS = ("um", "micron", "microns", "\\u00B5m", "\N{GREEK SMALL LETTER MU}m")
 _MICROSCOPE_PIXELS_PER_CM = 1000  # Coarser resolutions are settings for print.
-
-PixelSize = tuple[tuple[float, float] | None, str | None]
 
 
 def nodata_value(page: TiffPage) -> float | None:
@@ -40,33 +38,29 @@ def band_names(tiff: TiffFile, series: TiffPageSeries, count: int) -> tuple[str,
     elif tiff.imagej_metadata:
         labels = tiff.imagej_metadata.get("Labels", [])
         names = [label.partition("\n")[0] for label in labels] if isinstance(labels, list) else []
+        if names == names[:count] * (len(names) // count):  # A stack repeats them for each slice.
+            names = names[:count]
     else:
         names = _gdal_names(series.keyframe, count)
     return tuple(names) if len(names) == count else ("",) * count
 
 
-def pixel_size(tiff: TiffFile, series: TiffPageSeries) -> PixelSize:
-    """The height and width of a pixel under the microscope, and their unit."""
-    page, imagej = series.keyframe, tiff.imagej_metadata or {}
+def pixel_size(tiff: TiffFile, series: TiffPageSeries, axes: str) -> PixelSize:
+    """The size of a pixel under the microscope along "YX" or "ZYX", and its unit."""
+    page, imagej = series.keyframe, tiff.imagej_metadata
     across, down = page.resolution
     if (pixels := _ome_pixels(tiff, series)) is not None:
-        unit = pixels.get("PhysicalSizeXUnit", "µm")
-        if pixels.get("PhysicalSizeYUnit", "µm") != unit:
-            return None, None
-        height, width = (float(pixels.get(f"PhysicalSize{axis}", 0)) for axis in "YX")
-    elif min(across, down) <= 0:
+        sizes = [float(pixels.get(f"PhysicalSize{axis}", 0)) for axis in axes]
+        return in_one_unit(sizes, [pixels.get(f"PhysicalSize{axis}Unit", "µm") for axis in axes])
+    if min(across, down) <= 0:
         return None, None
-    elif unit := str(imagej.get("unit", "")):
-        if imagej.get("yunit", unit) != unit:  # In a kymograph, rows are times.
-            return None, None
-        height, width = 1 / down, 1 / across
-    elif page.resolutionunit == RESUNIT.CENTIMETER and across >= _MICROSCOPE_PIXELS_PER_CM:
-        height, width, unit = 1e4 / down, 1e4 / across, "µm"
-    else:
-        return None, None
-    if unit in ("pixel", "pixels") or not (0 < height < math.inf and 0 < width < math.inf):
-        return None, None
-    return (height, width), "µm" if unit in _MICRONS else unit
+    if imagej and (imagej.get("unit") or (axes == "ZYX" and "spacing" in imagej)):
+        # ImageJ leaves out a depth of 1, and the units that are the same as the first.
+        sides = {"Z": abs(float(imagej.get("spacing", 1))), "Y": 1 / down, "X": 1 / across}
+        units = [str(imagej.get(f"{axis.lower()}unit", imagej.get("unit", ""))) for axis in axes]
+        return in_one_unit([sides[axis] for axis in axes], units)
+    is_fine = page.resolutionunit == RESUNIT.CENTIMETER and across >= _MICROSCOPE_PIXELS_PER_CM
+    return ((1e4 / down, 1e4 / across), "µm") if is_fine and axes == "YX" else (None, None)
 
 
 def _ome_pixels(tiff: TiffFile, series: TiffPageSeries) -> ElementTree.Element | None:

@@ -1,0 +1,136 @@
+"""Zarr arrays, and the OME-Zarr metadata that names their axes."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+from zarr.storage import LocalStore
+
+from gcut.io.decoders.arrays import check_is_image, decode_array
+from gcut.io.decoders.part import Index, Stored
+from gcut.io.decoders.raster import Raster
+from gcut.io.decoders.request import Request
+from gcut.io.limits import is_zarr
+from gcut.io.units import in_one_unit
+from gcut.model.arrays import Array
+from gcut.model.errors import InputError
+
+_LETTERS = {"t": "T", "time": "T", "c": "C", "channel": "C", "band": "C", "bands": "C"}
+_LETTERS |= {"z": "Z", "y": "Y", "x": "X"}
+_OTHER_AXIS = "U"
+_PLACEHOLDER = re.compile(r"(channel)?[ _:\d]*|[rgb]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An array that is opened for each read.
+
+    An open one gives its fill value for every missing chunk, so a worker that cannot see the
+    folder would read a blank image.
+    """
+
+    path: Path
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    chunks: tuple[int, ...]
+
+    def __getitem__(self, index: Index, /) -> Array:
+        return np.asarray(zarr.open_array(LocalStore(self.path, read_only=True), mode="r")[index])
+
+
+def decode_zarr(path: Path, request: Request) -> Raster:
+    """Read an array, an OME-Zarr image, or one of those that a group such as a plate holds."""
+    if not (images := list(_images(path))):
+        raise InputError("this Zarr group holds no image")
+    return decode_node(images[request.choose_series(len(images))], request)
+
+
+def decode_node(node: Any, request: Request) -> Raster:
+    """Read a `zarr.Array`, or a `zarr.Group` that is an OME-Zarr image."""
+    if isinstance(node, zarr.Group):
+        return _decode_multiscale(node, request)
+    names = getattr(node.metadata, "dimension_names", None) or node.attrs.get("_ARRAY_DIMENSIONS")
+    axes = "".join(_LETTERS.get(str(name).lower(), "Q") for name in names or ())
+    # In any other order, the labels would not have the array's shape.
+    if re.sub("[^ZYX]", "", axes) not in ("YX", "ZYX"):
+        return decode_array(_stored(node), request)
+    return _named(request.fetch(request.find(_stored(node), axes)), ())
+
+
+def folder_of(node: Any) -> Path | None:
+    """Where an array or group lies, if that is on this machine."""
+    return (node.store.root / node.path).absolute() if isinstance(node.store, LocalStore) else None
+
+
+def _images(path: Path) -> Iterator[Any]:
+    node = zarr.open(LocalStore(path, read_only=True), mode="r")
+    if isinstance(node, zarr.Array) or "multiscales" in _ome(node):
+        yield node
+        return
+    for member in sorted(filter(is_zarr, path.iterdir()), key=lambda p: (len(p.name), p.name)):
+        if not member.is_symlink():
+            yield from _images(member)
+
+
+def _ome(group: zarr.Group) -> Mapping[str, Any]:
+    """From version 0.5, the metadata has a key of its own."""
+    attributes: dict[str, Any] = group.attrs.asdict()
+    return dict(attributes.get("ome", attributes))
+
+
+def _decode_multiscale(group: zarr.Group, request: Request) -> Raster:
+    if not (ome := _ome(group)).get("multiscales"):
+        raise InputError("this Zarr group is no OME-Zarr image: pass one of its arrays")
+    multiscale = ome["multiscales"][0]
+    if "coordinateSystems" in multiscale:
+        raise InputError(f"OME-Zarr is read up to version 0.5, but this is {ome.get('version')}")
+    finest = multiscale["datasets"][0]
+    stored = _stored(group[finest["path"]])
+    # Before version 0.4 axes were bare names, and before 0.3 always these five.
+    axes = [{"name": a} if isinstance(a, str) else a for a in multiscale.get("axes", "tczyx")]
+    if len(axes) != len(stored.shape):
+        raise ValueError(f"it names {len(axes)} axes, but its array has {len(stored.shape)}")
+    part = request.find(stored, _letters(axes))
+
+    scale = np.ones(len(axes))
+    for holder in (finest, multiscale):
+        for step in holder.get("coordinateTransformations") or ():
+            scale *= step.get("scale", 1)
+    units = [axis.get("unit") for axis in part.in_space(axes)]
+    spacing, unit = in_one_unit(part.in_space(scale), units)
+    raster = _named(request.fetch(part), (ome.get("omero") or {}).get("channels") or ())
+    return replace(raster, spacing=spacing, unit=unit)
+
+
+def _letters(axes: Sequence[Mapping[str, str]]) -> str:
+    """An axis goes by its type. Those of space go by name or, failing that, by their order."""
+    letters = [
+        _LETTERS.get(axis.get("type", "")) or _LETTERS.get(axis["name"].lower(), _OTHER_AXIS)
+        for axis in axes
+    ]
+    spatial = [at for at, axis in enumerate(axes) if axis.get("type") == "space"]
+    if any(letters[at] not in "ZYX" for at in spatial):
+        for at, letter in zip(reversed(spatial), "XYZ", strict=False):
+            letters[at] = letter
+    return "".join(letters)
+
+
+def _named(samples: Array, channels: Sequence[Mapping[str, Any]]) -> Raster:
+    """Zarr has no colour model, so three channels of 8 bits with no real names are RGB."""
+    names = tuple(str(channel.get("label") or "") for channel in channels)
+    names = names if len(names) == samples.shape[-1] else ()
+    is_rgb = samples.shape[-1] == 3 and samples.dtype == np.uint8
+    if is_rgb and all(map(_PLACEHOLDER.fullmatch, names)):
+        return Raster(samples, "rgb")
+    return Raster(samples, "bands", names=names)
+
+
+def _stored(array: Any) -> Stored:
+    check_is_image(array)
+    folder = folder_of(array)
+    stored: Stored = Folder(folder, array.shape, array.dtype, array.chunks) if folder else array
+    return stored

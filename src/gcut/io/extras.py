@@ -1,0 +1,16 @@
+"""The `dask` extra, which is looked for without being imported."""
+
+from importlib.util import find_spec
+
+from gcut.model.errors import InputError
+
+
+def has_dask_extra() -> bool:
+    return all(map(find_spec, ("dask", "distributed", "zarr")))
+
+
+def require_dask_extra(purpose: str) -> None:
+    if not has_dask_extra():
+        raise InputError(
+            f"{purpose} needs the extra gcut[dask]: pip install 'dask[array,distributed]' zarr"
+        )

@@ -1,0 +1,50 @@
+"""Units of length, under the names that file formats give them."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+PixelSize = tuple[tuple[float, ...] | None, str | None]
+
+
+class Unit(NamedTuple):
+    metres: float
+    ngff_name: str
+    other_names: tuple[str, ...] = ()
+
+
+UNITS = {
+    "pm": Unit(1e-12, "picometer"),
+    "Å": Unit(1e-10, "angstrom", ("\N{ANGSTROM SIGN}", "\\u00C5", "\\u212B")),
+    "nm": Unit(1e-9, "nanometer"),
+    "µm": Unit(
+        1e-6, "micrometer", ("um", "micron", "microns", "\\u00B5m", "\N{GREEK SMALL LETTER MU}m")
+    ),
+    "mm": Unit(1e-3, "millimeter"),
+    "cm": Unit(1e-2, "centimeter"),
+    "m": Unit(1, "meter"),
+    "km": Unit(1e3, "kilometer"),
+    "inch": Unit(0.0254, "inch"),
+    "ft": Unit(0.3048, "foot"),
+}
+
+_SYMBOLS = {
+    name: symbol for symbol, unit in UNITS.items() for name in (unit.ngff_name, *unit.other_names)
+}
+
+
+def in_one_unit(sizes: Sequence[float], names: Sequence[str | None]) -> PixelSize:
+    """A pixel's sides in the unit of the last, if they are all lengths. None is no unit."""
+    units = [None if name in ("", "pixel", "pixels") else name for name in names]
+    units = [unit and _SYMBOLS.get(unit, unit) for unit in units]
+    if not all(0 < size < math.inf for size in sizes):
+        return None, None
+    if len(set(units)) == 1:
+        # Without a unit, only a volume's proportions are worth knowing.
+        is_telling = units[0] or (len(sizes) == 3 and len(set(sizes)) > 1)
+        return (tuple(map(float, sizes)), units[0]) if is_telling else (None, None)
+    metres = [UNITS[unit].metres for unit in units if unit in UNITS]
+    if len(metres) < len(units):  # In a kymograph, rows are times.
+        return None, None
+    converted = (size * (each / metres[-1]) for size, each in zip(sizes, metres, strict=True))
+    return tuple(float(f"{size:.12g}") for size in converted), units[-1]
