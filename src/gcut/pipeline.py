@@ -76,8 +76,8 @@ def segment(
     check("min_size", min_size, int | None, low=0)
     _check_use_of_markers(method, markers is not None)
 
-    if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3 and hasattr(image, "ndim"):
-        channel_axis = -1 if np.shape(cast(Array, image))[3:] == (3,) else None  # A volume
+    if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3:
+        channel_axis = -1 if getattr(image, "shape", ())[3:] == (3,) else None  # A volume
     image = as_image(image, mask, channel_axis).loaded()
     if image.is_volume and not method.takes_volumes:
         able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)

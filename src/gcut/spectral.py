@@ -108,7 +108,7 @@ def spectrum(
     check("sigma", sigma, float | None, low=1e-6)
     check("tolerance", tolerance, float, low=1e-6, high=1)
     check("workers", workers, int | None, low=1)
-    image = as_image(image, mask, channel_axis)
+    image = as_image(image, mask, channel_axis, lazy=False)
     refuse_if_too_large(image.shape, radius, n_vectors)
 
     workers = workers or available_cores()

@@ -117,7 +117,7 @@ def test_bands_and_their_axis():
 def test_a_stack_needs_a_plane():
     stack = np.stack([stripes(2, 30), stripes(3, 20)]).astype(np.uint8)
     tifffile.imwrite("stack.tif", stack, imagej=True, metadata={"axes": "ZYX"})
-    assert "--plane" in segment("stack.tif", "-o", "out").problems[0]
+    assert "cannot segment a volume" in segment("stack.tif", "-o", "out").problems[0]
     segment("stack.tif", "-o", "out", "--plane", 1)
     assert n_regions("out/stack-plane1.labels.tif") == 3
 

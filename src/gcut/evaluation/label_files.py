@@ -13,6 +13,7 @@ from gcut.io.reading import read, read_labels
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores, sm
 from gcut.model.arrays import Array
 from gcut.model.errors import InputError
+from gcut.model.image import ChannelAxis
 from gcut.model.method import check
 from gcut.runtime import progress
 
@@ -118,7 +119,8 @@ def find_truths(image: str | PathLike[str], truth: str | PathLike[str]) -> list[
 
 def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -> Scores:
     labels, truths = read_labels(path), _read_truth(truth)
-    picture = None if image is None else read(image)
+    axis: ChannelAxis = None if labels.ndim == 3 else "auto"
+    picture = None if image is None else read(image, channel_axis=axis, lazy=False)
     is_masked = path.stem.endswith(_OWN_LABELS) if zero == "auto" else zero == "masked"
     used = labels != 0 if is_masked else np.ones(labels.shape, bool)
     try:

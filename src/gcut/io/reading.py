@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import PIL.Image
@@ -86,7 +87,7 @@ def read_mask(
     # JPEG leaves faint ripples in the black beside every edge.
     is_jpeg = Path(path).is_file() and _start_of(Path(path)).startswith(b"\xff\xd8")
     is_lit = image.pixels > int(image.pixels.max()) // 2 if is_jpeg else image.pixels != 0
-    used: Bools = is_lit.any(axis=-1)
+    used = cast(Bools, is_lit.any(axis=-1))
     if image.valid is None:
         return used
     # Black paint on a transparent sheet can only mean the painted part.
