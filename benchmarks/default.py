@@ -26,9 +26,9 @@ STAGES = {
     "Levels": (pipeline, "stretch"),
     "Edge network": (Network, "_run"),
     "Cells and their sums": (gcut_steps, "find_cells"),
-    "Neighbour merging": (gcut_steps, "merge_neighbours"),
+    "Neighbour merging": (gcut_steps, "merge_cells"),
     "Search and stable range": (gcut_steps, "choose_regions"),
-    "Scales": (gcut_steps, "full_size_scales"),
+    "Scales": (gcut_steps, "working_scales"),
 }
 
 

@@ -32,7 +32,7 @@ def test_basins_are_where_steepest_descent_ends(seed, shape):
     rng = np.random.default_rng(seed)
     edges, valid = rng.uniform(0.1, 1, shape).astype(np.float32), rng.random(shape) > 0.15
     heights = edges.astype(float)
-    for axis in range(len(shape)):
+    for axis in (-2, -1):
         heights = ndimage.convolve1d(heights, [0.25, 0.5, 0.25], axis, mode="nearest")
     heights[~valid] = np.inf
     places = list(np.ndindex(shape))

@@ -3,34 +3,37 @@
 import numpy as np
 
 from gcut.components.snapping import snap
-from gcut.cues.pyramid import Storey, filled
-from gcut.graph.labels import connected_pieces, put_in_raster_order
-from gcut.model.arrays import Bools, Ints
+from gcut.cues.storey import Storey, filled
+from gcut.graph.labels import connected_pieces
+from gcut.model.arrays import Bools, Doubles, Ints
 from gcut.runtime import progress
 
 
-def enlarge(cells: Ints, n_cells: int, pyramid: list[Storey]) -> tuple[Ints, Ints]:
-    """Connected pieces at full size, in raster order, and the cell that each came from."""
+def enlarge(cells: Ints, n_cells: int, pyramid: list[Storey], whole: Doubles | None = None) -> Ints:
+    """The cells at full size. What masked pixels hold is arbitrary. `whole` is as for `snap`."""
     cells = filled(cells, pyramid[-1].valid)
     for step, storey in enumerate(pyramid[-2::-1]):
         progress.report("placing boundaries", step / (len(pyramid) - 1))
-        for axis in (1, 0):
-            old, new = cells.shape[axis], storey.colours.shape[axis]
+        for axis in reversed(range(cells.ndim)):
+            old, new = cells.shape[axis], storey.shape[axis]
             cells = cells.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-        snap(cells, n_cells, *storey, _near_borders(cells), n_sweeps=4)
-    valid = pyramid[0].valid
-    if valid is None:
-        return cells, put_in_raster_order(cells.reshape(-1), n_cells)
+        snap(cells, n_cells, *storey, _near_borders(cells), n_sweeps=4, whole=whole)
+    return cells
+
+
+def pieces_of(cells: Ints, valid: Bools | None) -> tuple[Ints, Ints]:
+    """The connected pieces of cells in raster order, and the cell that each is a piece of."""
     pieces, n_pieces = connected_pieces(cells, valid)
-    origins = np.empty(n_pieces, np.int32)
-    origins[pieces[valid]] = cells[valid]
-    return pieces, origins
+    origins = np.empty(n_pieces + 1, np.int32)
+    origins[pieces] = cells
+    return pieces, origins[:-1]
 
 
 def _near_borders(cells: Ints) -> Bools:
-    """The pixels within three of another cell, along a row or a column."""
+    """The pixels within three of another cell, along some axis."""
     is_near = np.zeros(cells.shape, bool)
-    for near, labels in ((is_near, cells), (is_near.T, cells.T)):
+    for axis in range(cells.ndim):
+        near, labels = is_near.swapaxes(0, axis), cells.swapaxes(0, axis)
         for reach in (1, 3):
             differs = labels[reach:] != labels[:-reach]
             near[reach:] |= differs

@@ -54,6 +54,10 @@ class Picture(NamedTuple):
             roughness,
         )
 
+    def sections(self, sizes: Doubles) -> Doubles:
+        """Areas as they are, and volumes as the area of a section."""
+        return sizes ** (2 / self.n_axes)
+
 
 @kernel_part
 def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Singles) -> None:

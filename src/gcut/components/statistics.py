@@ -26,7 +26,7 @@ def cell_graph(
     chances, embedding, patch_size, features = evidence
     vectors = embedding if features is None else np.concatenate([embedding, features], axis=-1)
     region_sums = np.zeros((n_cells, BANDS + colours.shape[-1] + vectors.shape[-1]))
-    found = []
+    n_embedding, found = embedding.shape[-1], []
 
     def sum_borders() -> None:
         borders = find_borders(cells, n_cells)
@@ -36,10 +36,12 @@ def cell_graph(
 
     def sum_regions() -> None:
         volumes = (as_planes(each, cells.ndim) for each in (cells, colours, chances, vectors))
-        for plane, pictures in enumerate(zip(*volumes, strict=True)):
+        for plane, (labels, levels, edges, patches) in enumerate(zip(*volumes, strict=True)):
             for rows in row_strips(*cells.shape[-2:]):
                 place = plane, rows.start, rows.stop
-                _sum_regions(*pictures, embedding.shape[-1], patch_size, region_sums, place)
+                _sum_regions(
+                    labels, levels, edges, patches, n_embedding, patch_size, region_sums, place
+                )
 
     thread_map(lambda task: task(), [sum_regions, sum_borders], workers)
     return found[0]

@@ -21,15 +21,11 @@ def basins(
     In a tile, `middle` is where the middle of the whole image lies.
     """
     middle = middle or [(size - 1) / 2 for size in edges.shape]
-    *levels, row_ground, column_ground = map(_dimples, edges.shape, middle)
-    planes = as_planes(edges, edges.ndim)
+    grounds, planes = list(map(_dimples, edges.shape, middle)), as_planes(edges, edges.ndim)
+    rises = grounds[0] - np.float32(_GROUND / 2) if edges.ndim == 3 else [0]
     heights = np.full(np.add(planes.shape, (0, 2, 2)), np.inf, np.float32)
-    for index, plane in enumerate(planes):
-        ground = row_ground
-        if levels:
-            plane = (planes[max(index - 1, 0)] + 2 * plane + planes[index : index + 2][-1]) / 4
-            ground = row_ground + levels[0][index] - np.float32(_GROUND / 2)
-        _smooth(np.pad(plane, 1, mode="edge"), ground, column_ground, heights[index])
+    for plane, rise, result in zip(planes, rises, heights, strict=True):
+        _smooth(np.pad(plane, 1, mode="edge"), grounds[-2] + rise, grounds[-1], result)
     if valid is not None:
         heights[:, 1:-1, 1:-1][~as_planes(valid, edges.ndim)] = np.inf
     cells = np.empty(planes.shape, np.int32)
@@ -45,7 +41,7 @@ def _dimples(size: int, middle: float) -> Singles:
 
 @kernel
 def _smooth(framed: Singles, row_ground: Singles, column_ground: Singles, heights: Singles) -> None:
-    """A 3 x 3 binomial blur, which takes out the network's 2 x 2 pattern."""
+    """A 3 x 3 binomial blur of one plane, which takes out the network's 2 x 2 pattern."""
     for row in range(len(row_ground)):
         above, here, below, result = framed[row], framed[row + 1], framed[row + 2], heights[row + 1]
         for left in range(len(column_ground)):

@@ -12,9 +12,9 @@ class Evidence(NamedTuple):
 
     Attributes
     ----------
-    edges : (height, width) array
+    edges : ([depth,] height, width) array
         The chance of a boundary beside each pixel.
-    embedding : (rows, columns, n) array
+    embedding : ([depth,] rows, columns, n) array
         A vector for each square of `patch_size` pixels, from the top left corner. Places with
         near vectors belong together.
     features : (rows, columns, m) array or None
@@ -43,4 +43,5 @@ def combined(views: list[Evidence]) -> Evidence:
     if len(views) == 1:
         return views[0]
     edges = np.maximum.reduce([view.edges for view in views])
-    return views[0]._replace(edges=edges, embedding=np.dstack([view.embedding for view in views]))
+    embedding = np.concatenate([view.embedding for view in views], axis=-1)
+    return views[0]._replace(edges=edges, embedding=embedding)

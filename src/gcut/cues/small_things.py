@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcut.cues.levels import over_patches
+from gcut.cues.value_range import over_patches
 from gcut.model.arrays import Bools, Bytes, Doubles
 
 _CLEAR_OF_NOISE = 2.5  # Times the median step

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from gcut.cues.pyramid import filled
+from gcut.cues.storey import filled
 from gcut.model.arrays import Bools, Singles
 
 _GRAIN, _LEAST_PATCH = 5, 11  # In pixels

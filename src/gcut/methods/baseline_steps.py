@@ -10,7 +10,7 @@ from gcut.components.flat_scales import scales_of_classes
 from gcut.components.mean_shift import mean_shift_regions, usual_colour_radius
 from gcut.components.specks import without_specks
 from gcut.cues.colour import brightness, lab
-from gcut.cues.pyramid import filled
+from gcut.cues.storey import filled
 from gcut.graph.labels import relabel
 from gcut.model.arrays import Array, Ints
 from gcut.model.method import Job, Outcome

@@ -5,6 +5,7 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from gcut.model.errors import OptionError
 from gcut.model.method import Job, Method, Outcome, setting
 
 
@@ -17,6 +18,7 @@ class Gcut(Method):
 
     name = "gcut"
     markers = "optional"
+    takes_volumes = True
 
     cues: Literal["learned", "plain"] = setting(
         "learned", "Cues fitted on BSDS500 and drawn scenes, or ones with no fitted weights."
@@ -33,7 +35,9 @@ class Gcut(Method):
         from gcut.cues.features import checked_features
         from gcut.methods import gcut_senses, gcut_steps
 
-        senses = gcut_senses.learned() if self.cues == "learned" else gcut_senses.PLAIN
+        if self.features is not None and job.image.is_volume:
+            raise OptionError("gcut takes features for a picture, but not for a volume")
+        senses = gcut_senses.named(self.cues)
         features = (
             None if self.features is None else checked_features(self.features, job.image.valid)[0]
         )

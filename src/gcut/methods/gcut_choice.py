@@ -1,10 +1,13 @@
 """How the default method gets from its merge tree to its regions."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from gcut.components.cells import Cells
+from gcut.components.heap_merging import MergeRule
+from gcut.components.merging import merge_neighbours
 from gcut.components.statistics import mean_colours
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
@@ -14,16 +17,31 @@ from gcut.cuts.genetic.stable_range import partition_of, stable_ranges, widest
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.methods.gcut_senses import EVEN_ODDS, Senses
 from gcut.model.arrays import Ints
-from gcut.model.graph import MergeTree
+from gcut.model.graph import MergeTree, RegionGraph
 from gcut.model.scales import StableRange
 
 # Heights are log odds. Merges below the first are made, and those above the second are not.
 _SURELY_ONE, SURELY_TWO = -2.0, 2.5
 _LEAST_TOP = 1.0
+NEVER_TWO = EVEN_ODDS - (_LEAST_TOP - _SURELY_ONE)  # Not even once the odds are recentred
+_EXACT_DEGREE = 8
 _MOST_IN_DOUBT = 16  # On each side of even odds
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _TOLL = 0.001
 _BREEDING = Breeding(population=32, generations=4)
+
+
+class Choice(NamedTuple):
+    """The merges by log odds, each cell's region, what each alpha gives, and values to record."""
+
+    tree: MergeTree
+    regions: Ints
+    ranges: tuple[StableRange, ...]
+    derived: dict[str, float]
+
+
+def merge_cells(graph: RegionGraph, rule: MergeRule) -> MergeTree:
+    return merge_neighbours(graph, rule, _EXACT_DEGREE)
 
 
 def recentred(tree: MergeTree, is_noise: bool) -> MergeTree:
@@ -37,18 +55,17 @@ def recentred(tree: MergeTree, is_noise: bool) -> MergeTree:
 
 def choose_regions(
     cells: Cells, tree: MergeTree, senses: Senses, breeds: bool, alpha: float | None, seed: int
-) -> tuple[Ints, tuple[StableRange, ...], dict[str, float]]:
-    """Each cell's region, what each alpha gives, and the values for the record."""
+) -> Choice:
     start, even, stop = tree.heights.searchsorted([_SURELY_ONE, EVEN_ODDS, SURELY_TWO])
     start, stop = max(start, even - _MOST_IN_DOUBT), min(stop, even + _MOST_IN_DOUBT)
     if start == stop:
-        return connected_groups(cells.graph.n_regions, tree.merges[:even]), (), {}
+        return Choice(tree, connected_groups(cells.graph.n_regions, tree.merges[:even]), (), {})
 
     components = Components.between(cells.graph, tree, start, stop)
     search = Search(
         Criterion(
             senses.affinities(components, cells.picture),
-            components.areas,
+            cells.picture.sections(components.areas),
             components.graph.edges,
             _TOLL,
         ),
@@ -66,4 +83,4 @@ def choose_regions(
     ranges = stable_ranges(search, components, means)
     chosen = widest(ranges)
     regions = components.regions_of_leaves(partition_of(chosen, search))
-    return regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread}
+    return Choice(tree, regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread})

@@ -3,65 +3,70 @@
 import numpy as np
 
 from gcut.components.cells import Cells
-from gcut.components.enlarging import enlarge
+from gcut.components.enlarging import enlarge, pieces_of
+from gcut.components.pair_features import Picture
 from gcut.components.statistics import mean_colours
-from gcut.cues.pyramid import Storey
+from gcut.cues.storey import Storey
 from gcut.cuts.genetic.decoding import split_tree
 from gcut.graph.adjacency import counts_and_sums, find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import put_in_raster_order, region_areas
-from gcut.graph.tree import join_heights, tree_through
-from gcut.methods.gcut_choice import SURELY_TWO
+from gcut.graph.tree import cut_tree, join_heights, tree_through
+from gcut.methods.gcut_choice import SURELY_TWO, Choice
 from gcut.model.arrays import Doubles, Ints
-from gcut.model.graph import MergeTree
-from gcut.model.scales import Scales, StableRange
+from gcut.model.graph import MergeTree, RegionGraph
+from gcut.model.scales import Scales
 
 _STRAY_AREA = 16  # In working pixels
 _SURE_STRENGTH = 0.8
 
 
-def full_size_scales(
-    pyramid: list[Storey],
-    cells: Cells,
-    tree: MergeTree,
-    regions: Ints,
-    ranges: tuple[StableRange, ...],
-    contrast: float,
-) -> Scales:
-    """Scales that pass through `regions`, which holds the region of each cell."""
-    n_found = len(np.unique(regions))
+def working_scales(cells: Cells, choice: Choice, contrast: float) -> Scales:
+    """Scales that pass through the chosen regions. The cells must be in raster order."""
+    labels, graph, picture = cells
+    strengths = _strengths(graph, picture, choice.tree, choice.regions, contrast)
+    nested = tree_through(choice.regions, graph.edges, strengths)
+    return Scales(labels, graph.n_regions, nested, len(np.unique(choice.regions)), choice.ranges)
+
+
+def full_size_scales(working: Scales, pyramid: list[Storey]) -> Scales:
     if len(pyramid) == 1:
-        atoms = cells.labels.copy()
-        origins = put_in_raster_order(atoms.reshape(-1), len(regions))
-        edges = origins.argsort().astype(np.int32).take(cells.graph.edges)
+        return working
+    atoms, valid = enlarge(working.atoms, working.n_atoms, pyramid), pyramid[0].valid
+    if valid is None:  # Only a mask can part a cell.
+        origins = put_in_raster_order(atoms.reshape(-1), working.n_atoms)
     else:
-        atoms, origins = enlarge(cells.labels, len(regions), pyramid)
-        edges = find_borders(atoms, len(origins)).edges
-    strengths = _strengths(cells, tree, regions, origins[edges], contrast)
-    regions = regions[origins]
-    if len(pyramid) > 1:
-        areas = region_areas(atoms, len(origins)) * (cells.labels.size / atoms.size)
-        regions = _reconnected(regions, edges, strengths, areas)
-    nested = tree_through(regions, edges, strengths)
+        atoms, origins = pieces_of(atoms, valid)
+    edges, areas = find_borders(atoms, len(origins)).edges, region_areas(atoms, len(origins))
+    return enlarged_scales(working, atoms, origins, edges, areas)
+
+
+def enlarged_scales(
+    working: Scales, atoms: Ints, origins: Ints, edges: Ints, areas: Doubles
+) -> Scales:
+    """Carry scales over to larger atoms, each of which is a piece of the one in `origins`."""
+    strengths = np.minimum(join_heights(working.tree, working.n_atoms, origins[edges]), 1)
+    regions = cut_tree(working.tree, working.n_atoms, working.n_chosen)[origins]
+    regions = _reconnected(regions, edges, strengths, areas * (working.atoms.size / atoms.size))
     n_chosen = len(np.unique(regions))  # A mask that shows only at full size may part regions.
-    shifted = tuple(r._replace(n_regions=r.n_regions + n_chosen - n_found) for r in ranges)
-    return Scales(atoms, len(origins), nested, n_chosen, shifted)
+    gain = n_chosen - working.n_chosen
+    ranges = tuple(stable._replace(n_regions=stable.n_regions + gain) for stable in working.ranges)
+    return Scales(atoms, len(origins), tree_through(regions, edges, strengths), n_chosen, ranges)
 
 
 def _strengths(
-    cells: Cells, tree: MergeTree, regions: Ints, pairs: Ints, contrast: float
+    graph: RegionGraph, picture: Picture, tree: MergeTree, regions: Ints, contrast: float
 ) -> Doubles:
-    """The strength of the boundary between each pair of cells, from 0 to 1.
+    """The strength of the boundary at each edge, from 0 to 1.
 
     It follows the odds up to the sure ones. Those no longer rank boundaries, so contrast does.
     """
-    heights = join_heights(tree, len(regions), pairs)
+    heights = join_heights(tree, len(regions), graph.edges)
     strengths: Doubles = _SURE_STRENGTH * (1 + np.exp(-SURELY_TWO)) / (1 + np.exp(-heights))
     is_sure = heights > SURELY_TWO
-    sums = counts_and_sums(regions, int(regions.max()) + 1, cells.graph.region_sums)[:, 1:]
-    first, second = (
-        mean_colours(sums[regions[side]], cells.picture.n_bands) for side in pairs[is_sure].T
-    )
+    sums = counts_and_sums(regions, int(regions.max()) + 1, graph.region_sums)[:, 1:]
+    means = mean_colours(np.maximum(sums, 1e-9), picture.n_bands)  # Some numbers go unused.
+    first, second = means[regions[graph.edges[is_sure].T]]
     gaps = np.sqrt(np.mean((first - second) ** 2, axis=1)) / 255
     strengths[is_sure] = _SURE_STRENGTH + (1 - _SURE_STRENGTH) * contrast * gaps
     return strengths

@@ -1,6 +1,6 @@
 """The replaceable parts of the default method: its cues, its merge rule and its affinity."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import resources
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from gcut.components.learned_rule import LearnedRule
 from gcut.components.pair_features import Picture
 from gcut.components.plain_rule import PlainRule
 from gcut.components.statistics import BANDS
-from gcut.cues.evidence import Evidence, plain_evidence
+from gcut.cues.evidence import Evidence, combined, plain_evidence
 from gcut.cues.network import Network
+from gcut.cues.slices import volume_evidence
 from gcut.cuts.genetic.components import Components
 from gcut.graph.tree import join_heights
 from gcut.model.arrays import Array, Bytes, Singles
@@ -41,6 +42,14 @@ class Senses(NamedTuple):
     rule: Callable[[Picture], MergeRule]
     affinities: Callable[[Components, Picture], Singles]
 
+    def see(self, colours: Bytes, spacing: Sequence[float], workers: int) -> Evidence:
+        """The evidence in a picture or a volume of one or two views."""
+        see = self.evidence
+        if colours.ndim == 4:
+            see = partial(volume_evidence, see, spacing)
+        views = (colours[..., first : first + 3] for first in range(0, colours.shape[-1], 3))
+        return combined([see(view, workers) for view in views])
+
 
 def tree_affinities(components: Components, picture: Picture) -> Singles:
     """w(u, v) falls with the height at which u and v join, and as their embeddings differ."""
@@ -53,18 +62,19 @@ def tree_affinities(components: Components, picture: Picture) -> Singles:
         means = sums / components.areas[:, None]
         gaps = np.square(means[:, None] - means).sum(axis=-1)
         # The embedding is coarse: that of a small thing is mostly its surroundings'.
-        trust = np.minimum(np.minimum.outer(components.areas, components.areas) / _TRUSTED_AREA, 1)
+        areas = picture.sections(components.areas)
+        trust = np.minimum(np.minimum.outer(areas, areas) / _TRUSTED_AREA, 1)
         log_odds += _EMBEDDING_WEIGHT * trust * np.log(gaps + 0.05)
     affinities: Singles = (1 / (1 + np.exp(log_odds.clip(max=30)))).astype(np.float32)
     np.fill_diagonal(affinities, 1)
     return affinities
 
 
-PLAIN = Senses(plain_evidence, PlainRule.of, tree_affinities)
-
-
 @cache
-def learned() -> Senses:
+def named(cues: str) -> Senses:
+    """The "learned" senses, or the "plain" ones."""
+    if cues == "plain":
+        return Senses(plain_evidence, PlainRule.of, tree_affinities)
     weights = read_weights("default")
     return Senses(Network(weights).evidence, partial(LearnedRule.of, weights), tree_affinities)
 

@@ -4,19 +4,18 @@ import numpy as np
 
 from gcut.components.cells import Cells, find_cells
 from gcut.components.guided import guided, with_map
-from gcut.components.merging import merge_neighbours
-from gcut.cues.evidence import combined
 from gcut.cues.noise import is_white_noise
-from gcut.cues.pyramid import Storey, build_pyramid, filled
-from gcut.cues.views import as_views
-from gcut.methods.gcut_choice import choose_regions, recentred
-from gcut.methods.gcut_scales import full_size_scales
+from gcut.cues.pyramid import build_pyramid
+from gcut.cues.storey import Storey, filled
+from gcut.cues.views import Mixing
+from gcut.graph.labels import put_in_raster_order
+from gcut.methods.gcut_choice import choose_regions, merge_cells, recentred
+from gcut.methods.gcut_scales import full_size_scales, working_scales
 from gcut.methods.gcut_senses import Senses
 from gcut.model.arrays import Singles
+from gcut.model.image import Image
 from gcut.model.method import Job, Outcome
 from gcut.runtime import progress
-
-_EXACT_DEGREE = 8
 
 
 def run(
@@ -26,33 +25,51 @@ def run(
     breeds: bool = True,
     alpha: float | None = None,
 ) -> Outcome:
-    valid = job.image.valid
-    pyramid = build_pyramid(as_views(job.levels, valid), valid, job.workers)
-    cells = _see_cells(pyramid[-1], senses, features, job.workers)
+    full = Storey(job.levels, job.image.valid)
+    pyramid = build_pyramid(Mixing.of([full]).views(full), job.image.spacing, job.workers)
+    spacing = working_spacing(job.image, pyramid[-1].shape)
+    cells = _see_cells(pyramid[-1], spacing, senses, features, job.workers)
 
     graph, rule = cells.graph, senses.rule(cells.picture)
     if features is not None:
         graph, rule = guided(graph, rule, cells.labels, features)
-    tree = merge_neighbours(graph, rule, _EXACT_DEGREE)
-    tree = recentred(tree, is_noise=features is None and is_white_noise(*pyramid[0]))
+    is_noise = features is None and is_white_noise(*pyramid[0].flat())
+    tree = recentred(merge_cells(graph, rule), is_noise)
 
-    regions, ranges, derived = choose_regions(cells, tree, senses, breeds, alpha, job.seed)
-    scales = full_size_scales(pyramid, cells, tree, regions, ranges, job.contrast)
-    height, width = cells.labels.shape
-    return Outcome(scales, derived={"working_height": height, "working_width": width, **derived})
+    choice = choose_regions(cells, tree, senses, breeds, alpha, job.seed)
+    scales = full_size_scales(working_scales(cells, choice, job.contrast), pyramid)
+    return Outcome(scales, derived=working_size(cells.labels.shape) | choice.derived)
 
 
-def _see_cells(working: Storey, senses: Senses, features: Singles | None, workers: int) -> Cells:
+def working_spacing(image: Image, shape: tuple[int, ...]) -> list[float]:
+    sizes: list[float] = (np.divide(image.shape, shape) * (image.spacing or 1)).tolist()
+    return sizes
+
+
+def working_size(shape: tuple[int, ...]) -> dict[str, float]:
+    names = ("working_depth", "working_height", "working_width")[-len(shape) :]
+    return dict(zip(names, shape, strict=True))
+
+
+def _see_cells(
+    working: Storey, spacing: list[float], senses: Senses, features: Singles | None, workers: int
+) -> Cells:
     """See the picture with its brighter half on the right, so that mirroring changes nothing."""
     progress.report("finding edges")
     colours, valid = filled(*working), working.valid
-    half = colours.shape[1] // 2
-    left, right = (part.sum() for part in (colours[::8, :half], colours[::8, -half:]))
-    facing = np.s_[:, :: -1 if left > right else 1]
-    colours = np.dstack([band[facing] for band in np.moveaxis(colours, -1, 0)])
-    views = [colours[..., first : first + 3] for first in range(0, colours.shape[2], 3)]
-    evidence = combined([senses.evidence(view, workers) for view in views])
+    half = working.shape[-1] // 2
+    left, right = (
+        part.sum() for part in (colours[..., ::8, :half, :], colours[..., ::8, -half:, :])
+    )
+    facing = np.s_[..., :: -1 if left > right else 1]
+    colours = np.stack([band[facing] for band in np.moveaxis(colours, -1, 0)], axis=-1)
+    evidence = senses.see(colours, spacing, workers)
     if features is not None:
-        evidence = with_map(evidence, features[facing])
-    cells = find_cells(colours, None if valid is None else valid[facing], evidence, workers)
-    return cells._replace(labels=np.ascontiguousarray(cells.labels[facing]))
+        evidence = with_map(evidence, features[*facing, :])
+    labels, graph, picture = find_cells(
+        colours, None if valid is None else valid[facing], evidence, workers
+    )
+    labels = np.ascontiguousarray(labels[facing])
+    order = put_in_raster_order(labels.reshape(-1), graph.n_regions)
+    edges = order.argsort().astype(np.int32).take(graph.edges)
+    return Cells(labels, graph._replace(edges=edges, region_sums=graph.region_sums[order]), picture)
