@@ -24,8 +24,8 @@ def basins(
     grounds, planes = list(map(_dimples, edges.shape, middle)), as_planes(edges, edges.ndim)
     rises = grounds[0] - np.float32(_GROUND / 2) if edges.ndim == 3 else [0]
     heights = np.full(np.add(planes.shape, (0, 2, 2)), np.inf, np.float32)
-    for plane, rise, result in zip(planes, rises, heights, strict=True):
-        _smooth(np.pad(plane, 1, mode="edge"), grounds[-2] + rise, grounds[-1], result)
+    for index, (plane, rise) in enumerate(zip(planes, rises, strict=True)):
+        _smooth(np.pad(plane, 1, mode="edge"), grounds[-2] + rise, grounds[-1], heights[index])
     if valid is not None:
         heights[:, 1:-1, 1:-1][~as_planes(valid, edges.ndim)] = np.inf
     cells = np.empty(planes.shape, np.int32)
