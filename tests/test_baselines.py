@@ -11,7 +11,7 @@ from skimage import data
 from skimage.filters import threshold_otsu
 
 import gcut
-from gcut.components.mean_shift import _climb
+from gcut.components.mean_shift import _climb, _Window
 from gcut.components.specks import without_specks
 from gcut.cuts.locus import Affinities, Evolution, decode, evolve, weighted_ncut
 from gcut.methods.baselines import KMeans, Threshold
@@ -71,7 +71,7 @@ def test_a_speck_joins_the_neighbour_most_like_it():
 def test_mean_shift_follows_its_definition():
     colours = np.random.default_rng(0).normal(0, 0.8, (9, 11, 2)).astype(np.float32)
     modes = np.empty_like(colours)
-    _climb(np.moveaxis(colours, -1, 1).copy(), np.int32([0, 2, 2, 3, 2, 2, 0]), 0, 9, modes)
+    _climb(np.moveaxis(colours, -1, 1).copy()[None], _Window.of(3, (1, 1)), 0, 9, modes[None])
     places = np.moveaxis(np.indices((9, 11)), 0, -1)
     for start in np.ndindex(9, 11):
         place, colour, shift = np.array(start), colours[start], 1

@@ -38,7 +38,7 @@ class Spectrum:
     ----------
     values : (n,) array
         Rising, without the trivial 0. A mask that parts the graph adds a 0 for each further piece.
-    vectors : (height, width, n) array
+    vectors : ([depth,] height, width, n) array
         Scaled so that y' D y = 1, with the largest entry positive. 0 at pixels that have no link.
     sigma : float
         The width of the affinity, as given or derived.
@@ -109,7 +109,7 @@ def spectrum(
     check("tolerance", tolerance, float, low=1e-6, high=1)
     check("workers", workers, int | None, low=1)
     image = as_image(image, mask, channel_axis, lazy=False)
-    refuse_if_too_large(image.shape, radius, n_vectors)
+    refuse_if_too_large(image, radius, n_vectors)
 
     workers = workers or available_cores()
     levels = stretch(image).levels
@@ -119,8 +119,9 @@ def spectrum(
         colours = brightness(colours, is_rgb)
     contours = None
     if affinity == "contour":
-        contours = outlines(colours, image.valid, gradient_basins(colours, image.valid)[0])
-    graph, sigma = pixel_graph(colours, image.valid, contours, radius, sigma, workers)
+        cells, _ = gradient_basins(colours, image.valid, image.aspect)
+        contours = outlines(colours, image.valid, cells, image.aspect)
+    graph, sigma = pixel_graph(colours, image.valid, contours, radius, sigma, workers, image.aspect)
     values, vectors = _solve(graph, n_vectors, tolerance)
     for vector in vectors:
         vector *= np.sign(vector[np.abs(vector).argmax()])

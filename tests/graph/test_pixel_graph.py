@@ -8,10 +8,13 @@ from gcut.cues.contours import contours
 
 @st.composite
 def graphs(draw):
-    shape = draw(st.tuples(st.integers(1, 14), st.integers(2, 14)))
+    shape = draw(
+        st.tuples(st.integers(1, 14), st.integers(2, 14))
+        | st.tuples(*[st.integers(1, 5)] * 2, st.integers(2, 5))
+    )
     rng = np.random.default_rng(draw(st.integers(0, 1000)))
     colours, valid = rng.uniform(0, 100, (*shape, 2)).astype(np.float32), rng.random(shape) < 0.85
-    valid[0, :2] = True
+    valid.flat[:2] = True
     radius = draw(st.sampled_from([1, 2.5, 5]))
     return pixel_graph(
         colours,
@@ -20,6 +23,7 @@ def graphs(draw):
         radius,
         None,
         workers=2,
+        aspect=(2.0, 1.0, 1.0)[-len(shape) :],
     )[0], rng
 
 
@@ -29,7 +33,7 @@ def test_weights_follow_shi_and_maliks_formula():
     distances = np.linalg.norm(places - places[:, None], axis=-1)
     alike = np.exp(-np.square(flat - flat[:, None]).sum(axis=-1) / 30**2).clip(1e-3)
     expected = alike * np.exp(-(distances**2) / 4**2) * ((distances > 0) & (distances < 5))
-    graph, _ = pixel_graph(colours, None, None, 5, 30, workers=1)
+    graph, _ = pixel_graph(colours, None, None, 5, 30, workers=1, aspect=(1, 1))
     np.testing.assert_allclose(graph.affinity().toarray(), expected, rtol=1e-4)
 
 

@@ -1,4 +1,6 @@
-"""Square blocks of pixels, the units that Yang's neighbour merging starts from."""
+"""Squares or cubes of pixels, the units that Yang's neighbour merging starts from."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -6,11 +8,14 @@ from gcut.graph.labels import connected_pieces
 from gcut.model.arrays import Bools, Bytes, Doubles, Ints
 
 
-def square_blocks(shape: tuple[int, ...], size: int, valid: Bools | None) -> tuple[Ints, int]:
+def square_blocks(
+    shape: tuple[int, ...], sides: int | Sequence[int], valid: Bools | None
+) -> tuple[Ints, int]:
     """Number the blocks in raster order, and count them. A mask may part a block in two."""
-    rows, columns = (np.arange(side, dtype=np.int32) // size for side in shape)
-    blocks = rows[:, None] * (columns[-1] + 1) + columns
-    return (blocks, int(blocks[-1, -1]) + 1) if valid is None else connected_pieces(blocks, valid)
+    blocks = np.zeros((), np.int32)
+    for size, side in zip(shape, np.broadcast_to(sides, len(shape)).tolist(), strict=True):
+        blocks = blocks[..., None] * -(-size // side) + np.arange(size, dtype=np.int32) // side
+    return (blocks, int(blocks.flat[-1]) + 1) if valid is None else connected_pieces(blocks, valid)
 
 
 def block_medians(blocks: Ints, greys: Bytes) -> Doubles:

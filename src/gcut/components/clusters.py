@@ -43,8 +43,9 @@ def kmeans_classes(colours: Singles, valid: Bools | None, n_classes: int | None,
     tried = list(_growing_centres(sample, n_classes or _MOST_MEANS, np.random.default_rng(seed)))
     centres = tried[-1] if n_classes else _most_telling(tried, classify, pairs)
     centres = centres[np.argsort(centres[:, 0], kind="stable")]
-    strips = (colours[rows].reshape(-1, n_bands) for rows in row_strips(*colours.shape[:2]))
-    return np.concatenate([classify(centres, strip) for strip in strips]).reshape(colours.shape[:2])
+    flat = colours.reshape(-1, n_bands)
+    classes = [classify(centres, flat[strip]) for strip in row_strips(len(flat), 1)]
+    return np.concatenate(classes).reshape(colours.shape[:-1])
 
 
 def _otsu_table(counts: Longs, n_classes: int) -> Ints:

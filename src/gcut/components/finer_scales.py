@@ -1,6 +1,5 @@
 """Scales below the finest that a method gives."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -29,7 +28,7 @@ def down_to_count(coarse: Scales, job: Job) -> Scales:
     area = int(np.count_nonzero(coarse.atoms >= 0))
     if job.n_regions > area:
         raise OptionError(f"cannot give {job.n_regions} regions: the image has {area} valid pixels")
-    side = max(math.isqrt(area // max(_ENOUGH_ATOMS, job.n_regions)), 1)
+    side = max(int((area // max(_ENOUGH_ATOMS, job.n_regions)) ** (1 / coarse.atoms.ndim)), 1)
     blocks, n_blocks = square_blocks(job.image.shape, side, None)
     atoms, n_atoms = connected_pieces(coarse.atoms * np.int64(n_blocks) + blocks, job.image.valid)
     pieces = np.empty(n_atoms + 1, np.int32)

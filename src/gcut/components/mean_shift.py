@@ -1,6 +1,7 @@
 """Comaniciu and Meer's mean-shift segmentation, in the joint space of place and colour."""
 
 import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from gcut.components.specks import without_specks
 from gcut.cues.neighbours import usual_step
 from gcut.graph.disjoint_sets import number_sets, singletons, union
 from gcut.graph.labels import connected_pieces
-from gcut.model.arrays import Bools, Ints, Singles
+from gcut.model.arrays import Bools, Ints, Singles, as_planes
+from gcut.model.image import Aspect, Image
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel, kernel_part
 from gcut.runtime.threads import over_rows
@@ -22,6 +24,25 @@ _VALUES_PER_CALL = 10_000_000
 _FAR = 1e9
 
 
+class _Window(NamedTuple):
+    """A disc or ball as lines: each one's plane and row from the centre, and its half width."""
+
+    lines: Ints
+    squared_sides: tuple[float, ...]  # Of a pixel, in bandwidths
+
+    @classmethod
+    def of(cls, radius: float, aspect: Aspect) -> Self:
+        """The disc of this radius or, in a volume, the ball that holds about as many pixels."""
+        if len(aspect) == 3:
+            radius = max((0.75 * radius**2 * math.prod(aspect)) ** (1 / 3), 1)
+        sides = (2 * radius, *aspect)[-3:]
+        reaches = np.array([int(radius / side) for side in sides[:2]])
+        steps = np.argwhere(np.ones(2 * reaches + 1)) - reaches
+        room = radius**2 - np.square(steps * sides[:2]).sum(axis=1)
+        lines = np.column_stack([steps[room >= 0], np.sqrt(room[room >= 0]) / sides[2]])
+        return cls(lines.astype(np.int32), tuple((side / int(radius)) ** 2 for side in sides))
+
+
 def usual_colour_radius(colours: Singles, valid: Bools | None) -> float:
     """The usual bandwidth for L*a*b*, or more if the image is noisy."""
     return max(_LEAST_COLOUR_RADIUS, _RADIUS_PER_STEP * usual_step(colours, valid))
@@ -29,7 +50,7 @@ def usual_colour_radius(colours: Singles, valid: Bools | None) -> float:
 
 def mean_shift_regions(
     colours: Singles,
-    valid: Bools | None,
+    image: Image,
     space_radius: float,
     colour_radius: float,
     least_area: int,
@@ -37,56 +58,61 @@ def mean_shift_regions(
 ) -> tuple[Ints, int]:
     """Connected regions numbered from 0 in raster order, -1 where masked, and their count.
 
-    `colours` is (height, width, bands), as from `lab`. Each pixel climbs to a mode of the density,
+    `colours` are the image's, as from `lab`. Each pixel climbs to a mode of the density,
     touching pixels with near modes form a region, and small regions join a neighbour.
     """
-    scaled = np.ascontiguousarray(np.moveaxis(colours, -1, 1) / np.float32(colour_radius))
+    valid, aspect = image.valid, image.aspect
+    scaled = np.ascontiguousarray(colours.swapaxes(-1, -2) / np.float32(colour_radius))
     if valid is not None:
-        np.copyto(scaled, _FAR, where=~valid[:, None])  # Outside every valid pixel's window
-    height, n_bands, width = scaled.shape
-    modes = np.empty((height, width, n_bands), np.float32)
-    reach = int(space_radius)
-    half_widths = np.sqrt(space_radius**2 - np.arange(-reach, reach + 1) ** 2).astype(np.int32)
+        np.copyto(scaled, _FAR, where=~valid[..., None, :])  # Outside every valid pixel's window
+    scaled = as_planes(scaled, len(aspect))
+    depth, height, n_bands, width = scaled.shape
+    modes = np.empty((depth, height, width, n_bands), np.float32)
+    window = _Window.of(space_radius, aspect)
 
     def climb(start: int, stop: int) -> None:
-        progress.report("shifting means", start / height)
-        _climb(scaled, half_widths, start, stop, modes)
+        progress.report("shifting means", start / (depth * height))
+        _climb(scaled, window, start, stop, modes)
 
-    most_rows = math.ceil(_VALUES_PER_CALL / (scaled[0].size * len(half_widths) ** 2))
-    over_rows(climb, height, workers, most_rows)
-    classes = _link_modes(modes).reshape(height, width)
-    return connected_pieces(without_specks(classes, colours, valid, least_area), valid)
+    most_rows = math.ceil(_VALUES_PER_CALL / (n_bands * width * (2 * space_radius + 1) ** 2))
+    over_rows(climb, depth * height, workers, most_rows)
+    classes = _link_modes(modes).reshape(image.shape)
+    classes = without_specks(classes, colours, valid, least_area, aspect=aspect)
+    return connected_pieces(classes, valid)
 
 
 @kernel
-def _climb(scaled: Singles, half_widths: Ints, start: int, stop: int, modes: Singles) -> None:
-    """`scaled` is (height, bands, width), so that a window's rows are read in order."""
-    height, n_bands, width = scaled.shape
-    reach = len(half_widths) // 2
-    totals, gaps = np.empty(n_bands, np.float32), np.empty(len(half_widths), np.float32)
-    for row in range(start, stop):
-        for column in range(width):
-            mode, y, x = modes[row, column], row, column
+def _climb(scaled: Singles, window: _Window, start: int, stop: int, modes: Singles) -> None:
+    """`scaled` is (depth, height, bands, width), so that a window's lines are read in order."""
+    depth, height, n_bands, width = scaled.shape
+    lines, (z_scale, y_scale, x_scale) = window.lines, window.squared_sides
+    totals, gaps = np.empty(n_bands, np.float32), np.empty(width, np.float32)
+    for pixel in range(start * width, stop * width):
+        z, y, x = pixel // width // height, pixel // width % height, pixel % width
+        mode = modes[z, y, x]
+        for band in range(n_bands):
+            mode[band] = scaled[z, y, band, x]
+        for _ in range(_MOST_SHIFTS if mode[0] < _FAR else 0):
+            count = planes = rows = columns = 0
             for band in range(n_bands):
-                mode[band] = scaled[row, band, column]
-            for _ in range(_MOST_SHIFTS if mode[0] < _FAR else 0):
-                count = rows = columns = 0
-                for band in range(n_bands):
-                    totals[band] = 0
-                for line in range(max(y - reach, 0), min(y + reach + 1, height)):
-                    half = half_widths[line - y + reach]
+                totals[band] = 0
+            for line in range(len(lines)):
+                plane, row, half = z + lines[line, 0], y + lines[line, 1], lines[line, 2]
+                if 0 <= plane < depth and 0 <= row < height:
                     left, right = max(x - half, 0), min(x + half + 1, width)
-                    n_near, places = _add_near(scaled[line], left, right, mode, gaps, totals)
-                    count, rows, columns = count + n_near, rows + n_near * line, columns + places
-                if count == 0:
-                    break
-                shift = ((rows / count - y) ** 2 + (columns / count - x) ** 2) / reach**2
-                y, x = int(rows / count + 0.5), int(columns / count + 0.5)
-                for band in range(n_bands):
-                    shift += (totals[band] / count - mode[band]) ** 2
-                    mode[band] = totals[band] / count
-                if shift < _SETTLED:
-                    break
+                    n_near, places = _add_near(scaled[plane, row], left, right, mode, gaps, totals)
+                    count, columns = count + n_near, columns + places
+                    planes, rows = planes + n_near * plane, rows + n_near * row
+            if count == 0:
+                break
+            shift = z_scale * (planes / count - z) ** 2 + y_scale * (rows / count - y) ** 2
+            shift += x_scale * (columns / count - x) ** 2
+            z, y, x = int(planes / count + 0.5), int(rows / count + 0.5), int(columns / count + 0.5)
+            for band in range(n_bands):
+                shift += (totals[band] / count - mode[band]) ** 2
+                mode[band] = totals[band] / count
+            if shift < _SETTLED:
+                break
 
 
 @kernel_part
@@ -117,16 +143,15 @@ def _add_near(
 
 @kernel
 def _link_modes(modes: Singles) -> Ints:
-    height, width, n_bands = modes.shape
-    parents = singletons(height * width)
-    for row in range(height):
-        for column in range(width):
-            for y, x in ((row - 1, column), (row, column - 1)):
-                if y >= 0 and x >= 0:
-                    gap = 0.0
-                    for band in range(n_bands):
-                        gap += (modes[row, column, band] - modes[y, x, band]) ** 2
-                    if gap < _SAME_MODE**2:
-                        union(parents, row * width + column, y * width + x)
+    depth, height, width, n_bands = modes.shape
+    flat, parents = modes.reshape(-1, n_bands), singletons(depth * height * width)
+    for pixel in range(len(flat)):
+        for stride, size in ((height * width, depth), (width, height), (1, width)):
+            if pixel // stride % size:
+                gap = 0.0
+                for band in range(n_bands):
+                    gap += (flat[pixel, band] - flat[pixel - stride, band]) ** 2
+                if gap < _SAME_MODE**2:
+                    union(parents, pixel, pixel - stride)
     number_sets(parents)
     return parents

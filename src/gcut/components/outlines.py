@@ -6,9 +6,10 @@ They are the borders of the gradient's basins, each with its mean strength.
 import numpy as np
 from scipy import ndimage
 
-from gcut.cues.contours import local_mean, open_cracks, slopes
-from gcut.graph.adjacency import find_borders
+from gcut.cues.contours import local_mean, open_cracks, slopes, window
+from gcut.graph.adjacency import crack_axes, find_borders
 from gcut.model.arrays import Bools, Ints, Singles
+from gcut.model.image import Aspect
 
 _FINE, _BROAD = 1.0, 3.0  # Widths of the blurs that place an outline and that weigh it.
 _SURROUND = 41  # The side of the square whose texture an outline must stand out from.
@@ -17,20 +18,20 @@ _USUAL_SLOPES, _FAINTEST = 1.4, 0.4  # The whole picture's texture counts too; i
 _SHADOW = 9  # The side of the square in which a steeper edge weakens an outline.
 
 
-def outlines(colours: Singles, valid: Bools | None, cells: Ints) -> Singles:
+def outlines(colours: Singles, valid: Bools | None, cells: Ints, aspect: Aspect) -> Singles:
     """Strengths from 0 to 1 on the borders of `cells`, laid out as by `contours`."""
-    fine, broad = slopes(colours, valid, _FINE), slopes(colours, valid, _BROAD)
+    fine, broad = slopes(colours, valid, _FINE, aspect), slopes(colours, valid, _BROAD, aspect)
     used = broad.reshape(-1) if valid is None else broad[valid]
     usual = float(np.median(used[:: len(used) // 10_000 + 1])) if len(used) else 0
-    clutter = _CLUTTER * local_mean(broad, valid, _SURROUND) + _USUAL_SLOPES * usual + _FAINTEST
+    texture = local_mean(broad, valid, window(_SURROUND, aspect))
+    clutter = _CLUTTER * texture + _USUAL_SLOPES * usual + _FAINTEST
     # Blurring flattens an edge, but leaves shading as steep as it was.
     salience = np.clip(2 * (fine - broad), 0, broad) / (broad + clutter)
-    salience *= fine / (ndimage.maximum_filter(fine, _SHADOW) + np.float32(1e-6))
+    salience *= fine / (ndimage.maximum_filter(fine, window(_SHADOW, aspect)) + np.float32(1e-6))
     _, cracks, edge_of_crack = find_borders(cells, int(cells.max()) + 1)
     first, second = cracks.T
     at_cracks = np.maximum(salience.take(first), salience.take(second))
     means = np.bincount(edge_of_crack, at_cracks) / np.bincount(edge_of_crack)
     strengths = np.where(open_cracks(cells >= 0), np.float32(0), np.float32(np.inf))
-    is_across = second - first != cells.shape[1]
-    strengths.put(first + is_across * cells.size, means[edge_of_crack])
+    strengths.put(first + crack_axes(cracks, cells.shape) * cells.size, means[edge_of_crack])
     return strengths

@@ -7,29 +7,36 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces, relabel
 from gcut.model.arrays import Array, Bools, Ints
 from gcut.model.graph import RegionGraph
+from gcut.model.image import Aspect
 
 _LARGEST_SHARE = 1 / 100  # In a small image, a piece with this share of it is no speck.
 _SLIVER_WIDTH = 2.5  # Blurring a step leaves bands up to this wide along it.
 
 
 def without_specks(
-    classes: Array, colours: Array, valid: Bools | None, least_area: int, keep_lines: bool = False
+    classes: Array,
+    colours: Array,
+    valid: Bools | None,
+    least_area: int,
+    keep_lines: bool = False,
+    aspect: Aspect | None = None,
 ) -> Ints:
     """Give each small or thin piece the class of the neighbour nearest in mean colour.
 
     Classes are whole numbers from 0. The result holds -1 where masked. A `least_area` of 0
     changes nothing.
     """
-    least_width = 0 if keep_lines or not least_area else _SLIVER_WIDTH
+    # The more axes, the more the pixels' faces overstate a boundary, and so understate a width.
+    least_width = 0 if keep_lines or not least_area else _SLIVER_WIDTH * 2 / classes.ndim
     pieces, n_pieces = connected_pieces(classes, valid)
-    graph = colour_graph(pieces, n_pieces, colours)
+    graph = colour_graph(pieces, n_pieces, colours, aspect)
     if least_width:  # A sliver may straddle a boundary, so its pixels choose one by one.
         is_loose = np.append(
             _is_thin(graph, least_width) & (graph.region_sums[:, 0] < least_area), False
         )[pieces]
         pieces[is_loose] = n_pieces + np.arange(np.count_nonzero(is_loose))
         pieces, n_pieces = connected_pieces(pieces, valid)
-        graph = colour_graph(pieces, n_pieces, colours)
+        graph = colour_graph(pieces, n_pieces, colours, aspect)
     least = min(least_area, _LARGEST_SHARE * graph.region_sums[:, 0].sum())
     class_of_group = np.empty(n_pieces + 1, np.int32)
     class_of_group[pieces] = classes

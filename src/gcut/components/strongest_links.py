@@ -3,7 +3,7 @@
 import numpy as np
 
 from gcut.components.specks import least_in_groups
-from gcut.graph.adjacency import contract, find_borders
+from gcut.graph.adjacency import contract, crack_axes, find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces, relabel
 from gcut.model.arrays import Bools, Ints, Singles
@@ -25,8 +25,7 @@ def linked_cells(strengths: Singles, valid: Bools | None, most: int) -> tuple[In
     shape = strengths.shape[1:]
     cells, n_cells = connected_pieces(np.arange(strengths[0].size).reshape(shape), valid)
     edges, cracks, _ = find_borders(cells, n_cells)  # Between pixels, each edge is one crack.
-    is_across = cracks[:, 1] - cracks[:, 0] < shape[1]
-    on_cracks = strengths.reshape(2, -1)[is_across.view(np.uint8), cracks[:, 0]]
+    on_cracks = strengths.reshape(len(shape), -1)[crack_axes(cracks, shape), cracks[:, 0]]
     borders = np.column_stack([np.ones(len(edges)), on_cracks])
     graph = RegionGraph(edges, np.ones((n_cells, 1)), borders)
     while graph.n_regions > most and len(links := strongest_links(graph, 1, keep_ties=False)):

@@ -13,14 +13,15 @@ from gcut.graph.labels import connected_pieces, put_in_raster_order, relabel
 from gcut.graph.tree import cut_tree
 from gcut.model.arrays import Array, Bools, Ints, Singles
 from gcut.model.errors import InputError
+from gcut.model.image import Aspect
 
 _BLUR = 0.8
 _STEEP = 25  # The slope, in L* a pixel, that counts as a certain edge.
 
 
-def gradient_basins(colours: Singles, valid: Bools | None) -> tuple[Ints, int]:
+def gradient_basins(colours: Singles, valid: Bools | None, aspect: Aspect) -> tuple[Ints, int]:
     """Number the basins in raster order and count them."""
-    steepness = slopes(colours, valid, _BLUR) / np.float32(_STEEP)
+    steepness = slopes(colours, valid, _BLUR, aspect) / np.float32(_STEEP)
     cells, count = basins(steepness, valid)
     # The blur rounds corners, so the pixels on steep slopes are then handed out by colour.
     levels = np.clip(colours + np.float32(128), 0, 255).astype(np.uint8)
@@ -28,9 +29,11 @@ def gradient_basins(colours: Singles, valid: Bools | None) -> tuple[Ints, int]:
     return cells, len(put_in_raster_order(cells.reshape(-1), count))
 
 
-def ward_components(colours: Singles, valid: Bools | None, count: int) -> tuple[Ints, int]:
+def ward_components(
+    colours: Singles, valid: Bools | None, count: int, aspect: Aspect
+) -> tuple[Ints, int]:
     """Basins merged by Ward's rule until `count` are left."""
-    cells, n_cells = gradient_basins(colours, valid)
+    cells, n_cells = gradient_basins(colours, valid, aspect)
     tree = merge_neighbours(colour_graph(cells, n_cells, colours), MeanRule())
     groups = cut_tree(tree, n_cells, count)
     return relabel(cells, groups), int(groups.max()) + 1

@@ -8,10 +8,11 @@ import numpy as np
 
 from gcut.cues.contours import intervening_contour
 from gcut.cues.neighbours import usual_step
-from gcut.graph.offsets import Offset, ends, offsets_within
+from gcut.graph.offsets import Offset, ends, face_offsets, length, offsets_within
 from gcut.graph.pixel_graph import PixelGraph
-from gcut.model.arrays import Array, Bools, Singles
+from gcut.model.arrays import Array, Bools, Doubles, Singles
 from gcut.model.errors import InputError
+from gcut.model.image import Aspect, Image
 from gcut.runtime import progress
 from gcut.runtime.threads import thread_map
 
@@ -30,13 +31,14 @@ def pixel_graph(
     radius: float,
     sigma: float | None,
     workers: int,
+    aspect: Aspect,
 ) -> tuple[PixelGraph, float]:
     """Link pixels by the strongest of `contours` between them, or else by their difference.
 
     Return the graph, and the `sigma` that was given or derived.
     """
     progress.report("linking pixels")
-    used = np.ones(colours.shape[:2], bool) if valid is None else valid
+    used = np.ones(colours.shape[:-1], bool) if valid is None else valid
     squared_gaps: Callable[[Offset], Singles]
     if contours is not None:
         squared_gaps = partial(_contour_gaps, np.square(contours))
@@ -44,13 +46,13 @@ def pixel_graph(
     else:
         squared_gaps = partial(_colour_gaps, np.ascontiguousarray(np.moveaxis(colours, -1, 0)))
         width = sigma or least_sigma(colours, valid, _STEPS_PER_WIDTH)
-    offsets = offsets_within(radius, used.shape)
+    offsets, nearness = offsets_within(radius, used.shape, aspect), _nearness(radius, aspect)
     weights = np.zeros((len(offsets), *used.shape), np.float32)
 
     def fill(band: int) -> None:
         near, far = ends(offsets[band], used.shape)
         gaps, links = squared_gaps(offsets[band]), weights[band][near]
-        np.multiply(likeness(gaps, width, used.shape), _nearness(offsets[band], radius), out=links)
+        np.multiply(likeness(gaps, width, used.shape), nearness[offsets[band]], out=links)
         if valid is not None:
             links *= valid[near] & valid[far] & np.isfinite(gaps)
 
@@ -75,17 +77,16 @@ def likeness(squared_gaps: Array, sigma: float, shape: tuple[int, ...]) -> Array
     return exponents
 
 
-def blank_sum(radius: float, power: int) -> float:
-    """Σ w |step along one axis|^`power`, over a pixel's forward links in a blank picture."""
-    offsets = offsets_within(radius, (math.ceil(radius) + 1,) * 2)
-    weights = [_nearness(offset, radius) for offset in offsets]
-    return float(np.abs(offsets)[:, 0] ** power @ np.array(weights))
+def blank_sums(radius: float, aspect: Aspect, power: int) -> Doubles:
+    """For each axis, Σ w |step along it|^`power` over a pixel's forward links in a blank image."""
+    nearness = _nearness(radius, aspect)
+    return np.asarray(list(nearness.values()) @ np.abs(list(nearness)) ** power)
 
 
-def refuse_if_too_large(shape: tuple[int, ...], radius: float, n_vectors: int) -> None:
+def refuse_if_too_large(image: Image, radius: float, n_vectors: int) -> None:
     """Raise an `InputError` if the graph and a search for `n_vectors` need too much memory."""
-    n_pixels = math.prod(shape)
-    per_pixel = 8 * len(offsets_within(radius, shape)) + 64 * n_vectors + 150
+    n_pixels = math.prod(image.shape)
+    per_pixel = 8 * len(offsets_within(radius, image.shape, image.aspect)) + 64 * n_vectors + 150
     if n_pixels * per_pixel > MOST_BYTES:
         raise InputError(
             f"a cut on {n_pixels / 1e6:.3g} million pixels with these settings needs about "
@@ -94,8 +95,20 @@ def refuse_if_too_large(shape: tuple[int, ...], radius: float, n_vectors: int) -
         )
 
 
-def _nearness(offset: Offset, radius: float) -> float:
-    return math.exp(-((math.hypot(*offset) / (_REACH * radius)) ** 2))
+def _nearness(radius: float, aspect: Aspect) -> dict[Offset, float]:
+    """The weight of each forward link in a blank image.
+
+    Few links fit along a coarse axis. The one across the face is made so much stronger that a
+    cut of a given area costs the same across every axis.
+    """
+    offsets = offsets_within(radius, (math.ceil(radius) + 1,) * len(aspect), aspect)
+    weights = {
+        step: math.exp(-((length(step, aspect) / (_REACH * radius)) ** 2)) for step in offsets
+    }
+    costs = list(weights.values()) @ np.abs(offsets) * aspect
+    for face, cost, side in zip(face_offsets(len(aspect)), costs, aspect, strict=True):
+        weights[face] += float(costs.max() - cost) / side
+    return weights
 
 
 def _contour_gaps(squared_strengths: Singles, offset: Offset) -> Singles:

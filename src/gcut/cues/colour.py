@@ -25,7 +25,7 @@ _LIGHT, _CURVE = _tables()
 
 
 def lab(levels: Bytes, is_rgb: bool, workers: int = 1) -> Singles:
-    """CIE L*a*b* of sRGB levels, as (height, width, bands).
+    """CIE L*a*b* of sRGB levels, with the bands last.
 
     Grey, and bands that are not RGB, are each scaled to the range of L*: 0 to 100.
     """

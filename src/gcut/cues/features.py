@@ -9,9 +9,9 @@ from gcut.model.errors import InputError
 
 
 def checked_features(
-    features: ArrayLike, valid: Bools | None = None, most_bands: int = 16
+    features: ArrayLike, valid: Bools | None = None, most_bands: int = 16, n_axes: int = 2
 ) -> tuple[Singles, Bools]:
-    """The principal components of a (rows, columns, n) map that covers the whole image.
+    """The principal components of a ([planes,] rows, columns, n) map that covers the whole image.
 
     They have mean 0 and a mean squared length of 1, unless the map is constant. Also return which
     cells cover a valid pixel. The others have no effect, and come back as 0.
@@ -22,11 +22,12 @@ def checked_features(
         raise InputError(f"the features cannot be read as an array: {error}") from error
     if given.dtype.kind not in "buif":
         raise InputError(f"the features must be real numbers, not {given.dtype}")
-    if given.ndim not in (2, 3) or given.size == 0:
-        raise InputError(f"the features' shape must be (rows, columns, n), not {given.shape}")
-    grid = given.shape[:2]
+    if given.ndim not in (n_axes, n_axes + 1) or given.size == 0:
+        axes = ", ".join(("planes", "rows", "columns")[-n_axes:])
+        raise InputError(f"the features' shape must be ({axes}, n), not {given.shape}")
+    grid = given.shape[:n_axes]
     is_used = np.ones(grid, bool) if valid is None else _resized(valid, grid) > 0
-    rows = np.atleast_3d(given)[is_used].astype(np.float64)
+    rows = given.reshape(*grid, -1)[is_used].astype(np.float64)
     if not np.isfinite(rows).all():
         raise InputError("the features hold NaN or infinity where the image is not masked")
     result = np.zeros((*grid, min(rows.shape[1], most_bands)), np.float32)
@@ -47,6 +48,10 @@ def resampled(features: Singles, is_used: Bools, shape: tuple[int, ...]) -> Sing
     return result
 
 
-def _resized(plane: Array, shape: tuple[int, ...]) -> Singles:
-    picture = PIL.Image.fromarray(np.ascontiguousarray(plane, np.float32))
-    return np.asarray(picture.resize((shape[1], shape[0]), PIL.Image.Resampling.BOX))
+def _resized(band: Array, shape: tuple[int, ...]) -> Singles:
+    """Resize the last axis and turn it to the front, until all have had their turn."""
+    for size in reversed(shape):
+        lines = np.ascontiguousarray(band, np.float32).reshape(-1, band.shape[-1])
+        resized = PIL.Image.fromarray(lines).resize((size, len(lines)), PIL.Image.Resampling.BOX)
+        band = np.moveaxis(np.asarray(resized).reshape(*band.shape[:-1], size), -1, 0)
+    return np.ascontiguousarray(band)

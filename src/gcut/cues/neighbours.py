@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcut.graph.offsets import ends
+from gcut.graph.offsets import face_ends
 from gcut.model.arrays import Array, Bools, Singles
 
 _MOST_PAIRS = 20_000
@@ -10,15 +10,14 @@ _MOST_PAIRS = 20_000
 
 def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
     """(2, n, bands) colours of valid pixels that touch: all of them, or a fixed sample."""
-    used = np.ones(colours.shape[:2], bool) if valid is None else valid
+    used = np.ones(colours.shape[:-1], bool) if valid is None else valid
     rng, pairs = np.random.default_rng(0), []
-    for offset in ((0, 1), (1, 0)):
-        near, far = ends(offset, used.shape)
+    for near, far in reversed(face_ends(used.shape)):
         both = used[near] & used[far]
         places = np.flatnonzero(both)
-        if len(places) > _MOST_PAIRS // 2:
-            places = rng.choice(places, _MOST_PAIRS // 2, replace=False)
-        chosen = np.divmod(places, max(both.shape[1], 1))
+        if len(places) > _MOST_PAIRS // used.ndim:
+            places = rng.choice(places, _MOST_PAIRS // used.ndim, replace=False)
+        chosen = np.unravel_index(places, np.maximum(both.shape, 1))
         pairs.append(np.stack([colours[near][chosen], colours[far][chosen]]))
     return np.concatenate(pairs, axis=1, dtype=np.float32)
 

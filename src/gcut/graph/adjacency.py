@@ -1,12 +1,13 @@
 """Region graphs from label images, which number regions from 0 and hold -1 where masked."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from gcut.graph.offsets import strides
 from gcut.model.arrays import Array, Doubles, Ints, Longs
 from gcut.model.graph import RegionGraph
+from gcut.model.image import Aspect
 from gcut.runtime.kernel import kernel
 
 
@@ -30,18 +31,28 @@ class Borders(NamedTuple):
 def find_borders(labels: Ints, n_regions: int) -> Borders:
     """Find the borders of a label image with any number of axes."""
     flat = labels.reshape(-1)
-    strides = [math.prod(labels.shape[axis + 1 :]) for axis in range(labels.ndim)]
-    cracks = np.concatenate(
-        [_cracks(flat, size, stride) for size, stride in zip(labels.shape, strides, strict=True)]
-    )
+    axes = zip(labels.shape, strides(labels.shape).tolist(), strict=True)
+    cracks = np.concatenate([_cracks(flat, size, stride) for size, stride in axes])
     edges, edge_of_crack = distinct_pairs(flat.take(cracks), n_regions)
     return Borders(edges, cracks, edge_of_crack)
 
 
-def colour_graph(labels: Ints, n_regions: int, values: Array) -> RegionGraph:
-    """The graph whose region sums are the area and then each band of `values`."""
-    borders = find_borders(labels, n_regions)
-    lengths = np.bincount(borders.edge_of_crack, minlength=len(borders.edges))
+def crack_axes(cracks: Longs, shape: tuple[int, ...]) -> Longs:
+    """The axis that each crack lies across."""
+    return np.searchsorted(-strides(shape), cracks[:, 0] - cracks[:, 1])
+
+
+def colour_graph(
+    labels: Ints, n_regions: int, values: Array, aspect: Aspect | None = None
+) -> RegionGraph:
+    """The graph whose region sums are the area and then each band of `values`.
+
+    A crack's length is 1, or with an `aspect` its share of the largest face of a voxel.
+    """
+    borders, sizes = find_borders(labels, n_regions), None
+    if aspect and max(aspect) > 1:
+        sizes = 1 / np.take(aspect, crack_axes(borders.cracks, labels.shape))
+    lengths = np.bincount(borders.edge_of_crack, sizes, minlength=len(borders.edges))
     sums = counts_and_sums(labels, n_regions, values)
     return RegionGraph(borders.edges, sums, lengths.astype(np.float64)[:, None])
 

@@ -1,35 +1,68 @@
-"""Steps from a pixel to its neighbours."""
+"""Steps from a pixel to its neighbours, on any number of axes."""
 
 import math
+from itertools import product
 
-Offset = tuple[int, int]
-Window = tuple[slice, slice]
+import numpy as np
+
+from gcut.model.arrays import Longs
+from gcut.model.image import Aspect
+
+Offset = tuple[int, ...]
+Window = tuple[slice, ...]
 
 
-def offsets_within(radius: float, shape: tuple[int, ...]) -> list[Offset]:
+def face_offsets(n_axes: int) -> list[Offset]:
+    """One step along each axis."""
+    return [tuple(int(other == axis) for other in range(n_axes)) for axis in range(n_axes)]
+
+
+def offsets_within(
+    radius: float, shape: tuple[int, ...], aspect: Aspect | None = None
+) -> list[Offset]:
     """The steps shorter than `radius` that fit the shape and go forward in raster order.
 
-    The steps to the four nearest pixels always count.
+    The steps across a pixel's faces always count.
     """
-    radius = max(radius, 1.1)
-    down, across = (min(math.ceil(radius), size) - 1 for size in shape)
-    steps = ((row, column) for row in range(down + 1) for column in range(-across, across + 1))
-    return [step for step in steps if step > (0, 0) and math.hypot(*step) < radius]
+    sides = aspect or (1,) * len(shape)
+    reaches = [
+        min(max(math.ceil(radius / side), 2), size) - 1
+        for side, size in zip(sides, shape, strict=True)
+    ]
+    faces, still = face_offsets(len(shape)), (0,) * len(shape)
+    return [
+        step
+        for step in product(*(range(-reach, reach + 1) for reach in reaches))
+        if step > still and (step in faces or length(step, sides) < radius)
+    ]
+
+
+def length(offset: Offset, aspect: Aspect) -> float:
+    return math.hypot(*(step * side for step, side in zip(offset, aspect, strict=True)))
+
+
+def strides(shape: tuple[int, ...]) -> Longs:
+    """How far a step along each axis goes in raster order."""
+    return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], np.int64)
 
 
 def ends(offset: Offset, shape: tuple[int, ...]) -> tuple[Window, Window]:
     """The pixels that have a neighbour at `offset`, and those neighbours."""
-    (down, across), (height, width) = offset, shape[:2]
-    rows, columns = max(height - down, 0), max(width - abs(across), 0)
-    left = max(-across, 0)
-    near = slice(0, rows), slice(left, left + columns)
+    near = tuple(
+        slice(max(-step, 0), max(-step, 0) + max(size - abs(step), 0))
+        for step, size in zip(offset, shape, strict=False)
+    )
     return near, moved(near, offset)
 
 
 def moved(window: Window, offset: Offset) -> Window:
     """The same window, `offset` further on."""
-    rows, columns = (
+    return tuple(
         slice(span.start + step, span.stop + step)
         for span, step in zip(window, offset, strict=True)
     )
-    return rows, columns
+
+
+def face_ends(shape: tuple[int, ...]) -> list[tuple[Window, Window]]:
+    """For each axis, the pixels before and behind the cracks across it."""
+    return [ends(offset, shape) for offset in face_offsets(len(shape))]

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gcut.graph import stencil
 from gcut.graph.labels import connected_pieces
-from gcut.graph.offsets import Offset, ends
+from gcut.graph.offsets import Offset, ends, strides
 from gcut.graph.weighted import SparseGraph
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, Singles
 from gcut.runtime.threads import over_rows, thread_map
@@ -24,9 +24,9 @@ class PixelGraph:
 
     Attributes
     ----------
-    weights : (n_offsets, height, width) array
+    weights : (n_offsets, [depth,] height, width) array
         The link from each pixel to the one at each offset: 0 unless both are valid.
-    valid : (height, width) array
+    valid : ([depth,] height, width) array
     """
 
     weights: Singles
@@ -111,18 +111,13 @@ class PixelGraph:
     def subgraph(self, places: Longs) -> Self:
         if len(places) == len(self.nodes):
             return self
-        rows, columns = np.divmod(places, self.valid.shape[1])
-        top, left = rows[0], columns.min()
-        height, width = rows[-1] + 1 - top, columns.max() + 1 - left
-        valid = np.zeros((height, width), bool)
-        valid[rows - top, columns - left] = True
-        fits = [
-            band
-            for band, (down, across) in enumerate(self.offsets)
-            if down < height and abs(across) < width
-        ]
-        window = self.weights[:, top : top + height, left : left + width]
-        weights = np.zeros((len(fits), height, width), np.float32)
+        indices = np.unravel_index(places, self.valid.shape)
+        box = tuple(slice(along.min(), along.max() + 1) for along in indices)
+        window = self.weights[:, *box]
+        valid = np.zeros(window.shape[1:], bool)
+        valid[tuple(along - span.start for along, span in zip(indices, box, strict=True))] = True
+        fits = [k for k, offset in enumerate(self.offsets) if all(np.abs(offset) < valid.shape)]
+        weights = np.zeros((len(fits), *valid.shape), np.float32)
         for links, band in zip(weights, fits, strict=True):
             near, far = ends(self.offsets[band], valid.shape)
             np.multiply(window[band][near], valid[near] & valid[far], out=links[near])
@@ -141,13 +136,12 @@ class PixelGraph:
 
     def affinity(self) -> "sparse.csr_array[np.float64]":
         """W, with a row for every pixel."""
-        total = sparse.csr_array((self.valid.size,) * 2, dtype=np.float64)
         # In a narrow picture two offsets can make the same step, which SciPy's bands refuse.
-        for is_leftward in (False, True):
-            chosen = [k for k, offset in enumerate(self.offsets) if (offset[1] < 0) == is_leftward]
-            if chosen:
-                lower = self._bands[chosen], -self._steps[chosen]
-                total = total + sparse.dia_array(lower, shape=total.shape).tocsr()
+        steps = np.unique(self._steps)
+        bands = np.zeros((len(steps), self.valid.size))
+        for links, place in zip(self._bands, steps.searchsorted(self._steps), strict=True):
+            bands[place] += links
+        total = sparse.dia_array((bands, -steps), shape=(self.valid.size,) * 2).tocsr()
         return sparse.csr_array(total + total.T)
 
     @property
@@ -156,8 +150,9 @@ class PixelGraph:
 
     @cached_property
     def _steps(self) -> Longs:
-        width = self.valid.shape[1]
-        return np.array([down * width + across for down, across in self.offsets], np.int64)
+        return np.array(self.offsets, np.int64).reshape(-1, self.valid.ndim) @ strides(
+            self.valid.shape
+        )
 
     @property
     def _batches(self) -> list[tuple[int, int]]:

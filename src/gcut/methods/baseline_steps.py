@@ -39,7 +39,7 @@ def mean_shift(settings: "MeanShift", job: Job) -> Outcome:
     colours, valid = lab(job.levels, job.is_rgb, job.workers), job.image.valid
     radius = settings.colour_radius or usual_colour_radius(colours, valid)
     regions, _ = mean_shift_regions(
-        colours, valid, settings.space_radius, radius, settings.least_area, job.workers
+        colours, job.image, settings.space_radius, radius, settings.least_area, job.workers
     )
     return Outcome(scales_of_classes(regions, job), derived={"colour_radius": radius})
 
@@ -65,7 +65,7 @@ def outcome_with_classes(classes: Ints, colours: Array, least_area: int, job: Jo
     # With two classes a thin piece is a true line: there is no third for a blurred step to fall in.
     valid = job.image.valid
     keep_lines = bool(classes.max(where=True if valid is None else valid, initial=0) <= 1)
-    classes = without_specks(classes, colours, valid, least_area, keep_lines)
+    classes = without_specks(classes, colours, valid, least_area, keep_lines, job.image.aspect)
     is_present = np.bincount(classes.reshape(-1) + 1)[1:] > 0
     numbered = relabel(classes, np.cumsum(is_present, dtype=np.int32), masked=0)
     return Outcome(scales_of_classes(classes, job), numbered, {"n_classes": int(is_present.sum())})

@@ -13,6 +13,7 @@ class Threshold(Method):
     """Otsu's thresholds on brightness, from scikit-image."""
 
     name = "threshold"
+    takes_volumes = True
 
     n_classes: int | None = setting(None, _ABOUT_CLASSES, low=1, high=8)
     least_area: int = setting(50, ABOUT_LEAST_AREA, low=0)
@@ -28,6 +29,7 @@ class KMeans(Method):
     """k-means on colour, from SciPy."""
 
     name = "kmeans"
+    takes_volumes = True
 
     n_classes: int | None = setting(None, _ABOUT_CLASSES, low=1, high=256)
     least_area: int = setting(50, ABOUT_LEAST_AREA, low=0)
@@ -43,6 +45,7 @@ class MeanShift(Method):
     """Comaniciu and Meer's mean shift in place and colour."""
 
     name = "mean-shift"
+    takes_volumes = True
 
     space_radius: float = setting(8.0, "The bandwidth in pixels.", low=1, high=64)
     colour_radius: float | None = setting(

@@ -11,8 +11,9 @@ class GcutPaper(Method):
     """Yang's genetic cut on grey levels, with the repairs that make it work."""
 
     name = "gcut-paper"
+    takes_volumes = True
 
-    units: Literal["blocks", "pixels"] = setting("blocks", "Merge 4 x 4 blocks, or pixels.")
+    units: Literal["blocks", "pixels"] = setting("blocks", "Merge blocks 4 pixels wide, or pixels.")
     n_components: int = setting(100, "m, the components that merging leaves.", low=2, high=4096)
     merging: Literal["ward", "nearest-mean"] = setting(
         "ward", "Merge by least added error, or by nearest means as printed."

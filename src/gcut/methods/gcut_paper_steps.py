@@ -1,5 +1,6 @@
 """The steps of Yang's genetic cut: blocks, neighbour merging, the search, the stable range."""
 
+import math
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ from gcut.runtime import progress
 if TYPE_CHECKING:
     from gcut.methods.gcut_paper import GcutPaper
 
-_MOST_UNITS = 2**24
+_BLOCK_SIDE, _MOST_UNITS = 4, 2**24
 _BISECTIONS = ((1 / 5, 1, 0.1), (1, 5, 0.5))  # Lowest alpha, highest alpha, lambda
 _ALPHAS = np.geomspace(1 / 5, 5, 129)
 _WIDTH_PER_ERROR = 8
@@ -75,13 +76,15 @@ def _units(settings: "GcutPaper", job: Job) -> tuple[Ints, int]:
     """Blocks, unless pixels are asked for or there are fewer blocks than components."""
     n_pixels = job.levels[..., 0].size
     wanted = max(settings.n_components, job.n_regions or 0)
-    size = 4 if settings.units == "blocks" and n_pixels >= 16 * wanted else 1
-    if n_pixels > _MOST_UNITS * size**2:
+    sides = [max(round(_BLOCK_SIDE / side), 1) for side in job.image.aspect]
+    if settings.units == "pixels" or n_pixels < math.prod(sides) * wanted:
+        sides = [1] * len(sides)
+    if (count := n_pixels // math.prod(sides)) > _MOST_UNITS:
         raise InputError(
             f"gcut-paper merges at most {_MOST_UNITS:,} {settings.units}, and this image has "
-            f"{n_pixels // size**2:,}: use the method gcut"
+            f"{count:,}: use the method gcut"
         )
-    return square_blocks(job.image.shape, size, job.image.valid)
+    return square_blocks(job.image.shape, sides, job.image.valid)
 
 
 def _affinity_width(greys: Bytes, component_means: Doubles) -> float:

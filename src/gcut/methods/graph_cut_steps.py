@@ -20,7 +20,9 @@ def colours_or_features(method: OnFeatures, job: Job) -> Singles:
     """A vector for each pixel, on the scale of L*."""
     if method.features is None:
         return lab(job.levels, job.is_rgb, job.workers)
-    features, is_used = checked_features(method.features, job.image.valid)
+    features, is_used = checked_features(
+        method.features, job.image.valid, n_axes=len(job.image.shape)
+    )
     return resampled(features * np.float32(_FEATURE_SPREAD), is_used, job.image.shape)
 
 

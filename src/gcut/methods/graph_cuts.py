@@ -15,7 +15,9 @@ _REGION_SIGMA = "The difference in mean colour at which a link falls to 1/e."
 
 @dataclass(frozen=True, kw_only=True)
 class OnFeatures(Method):
-    """A cut that can take a (rows, columns, n) map of `features` in place of the colours."""
+    """A cut that can take a ([planes,] rows, columns, n) map of `features` for the colours."""
+
+    takes_volumes = True
 
     features: ArrayLike | None = field(default=None, repr=False, compare=False)
 

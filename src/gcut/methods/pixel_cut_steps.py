@@ -9,7 +9,7 @@ import numpy as np
 
 from gcut.components.outlines import outlines
 from gcut.components.superpixels import common_pieces, gradient_basins
-from gcut.cues.affinity import blank_sum, pixel_graph, refuse_if_too_large
+from gcut.cues.affinity import blank_sums, pixel_graph, refuse_if_too_large
 from gcut.cues.colour import brightness
 from gcut.cuts.enclosures import enclosures, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
@@ -17,11 +17,13 @@ from gcut.cuts.recursion import split_recursively
 from gcut.cuts.two_way import Bisect, isoperimetric_cut, normalized_cut
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.eigen import Eigenpairs
+from gcut.graph.offsets import strides
 from gcut.graph.pixel_graph import PixelGraph
 from gcut.methods.baseline_steps import outcome_with_classes
 from gcut.methods.graph_cut_steps import colours_or_features, parts_to_force, scales_of_splits
 from gcut.methods.graph_cuts import Isoperimetric, Ncut, NcutKway, OnPixels
 from gcut.model.arrays import Bools, Ints, Longs, Singles
+from gcut.model.image import Image
 from gcut.model.method import Job, Outcome
 
 _SPECK_SIZE = 8
@@ -54,23 +56,22 @@ def ncut_kway(method: NcutKway, job: Job) -> Outcome:
     if not job.n_regions:
         enclosed = enclosures(graph, _ENCLOSED * _halving(method, job)).side
     pieces = graph.pieces(enclosed)
-    choice = partial(_stand_for_classes, method, job.image.shape)
+    choice = partial(_stand_for_classes, method, job.image)
     classes[graph.valid] = kway_cut(graph, pieces, job.n_regions or choice, most, job.seed)
     outcome = outcome_with_classes(classes, linked.colours, _SPECK_SIZE + 1, job)
     return replace(outcome, derived={"sigma": linked.sigma, **outcome.derived})
 
 
-def _stand_for_classes(
-    method: NcutKway, shape: tuple[int, ...], places: Longs, pairs: Eigenpairs
-) -> Bools:
+def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eigenpairs) -> Bools:
     """Which eigenvectors have low eigenvalues that they owe to contours, and not to the shape."""
-    spread, width = blank_sum(method.radius, 2), shape[1]
+    spreads, volumes = (blank_sums(method.radius, image.aspect, power) for power in (2, 0))
     # A blank picture's nth eigenvalue is about n times its first.
-    blank_value = spread / blank_sum(method.radius, 0) / 2 * (math.pi / max(shape)) ** 2
+    blank_value = (spreads / volumes / 2 * (math.pi / np.array(image.shape)) ** 2).min()
     limits = method.max_eigenvalue * blank_value * np.arange(1, len(pairs.values) + 1)
     is_low = pairs.values <= pairs.values[pairs.values < limits].max(initial=-1)
     blank_energies = np.zeros(len(pairs.values))
-    for step, has_room in ((1, places % width < width - 1), (width, True)):
+    for step, size, spread in zip(strides(image.shape), image.shape, spreads, strict=True):
+        has_room = places // step % size < size - 1
         others = np.searchsorted(places, places + step).clip(max=len(places) - 1)
         own = np.flatnonzero(has_room & (places[others] == places + step))
         changes = pairs.vectors.take(own, axis=1) - pairs.vectors.take(others[own], axis=1)
@@ -96,17 +97,19 @@ def _cut_recursively(method: OnPixels, job: Job, bisect: Bisect, limit: float) -
 
 def _halving(method: OnPixels, job: Job) -> float:
     """The Ncut of halving a blank picture of this size."""
-    return 2 * blank_sum(method.radius, 1) / blank_sum(method.radius, 0) / max(job.image.shape)
+    cuts, volumes = (blank_sums(method.radius, job.image.aspect, power) for power in (1, 0))
+    return float((2 * cuts / volumes / job.image.shape).min())
 
 
 def _link(method: OnPixels, job: Job, n_vectors: int) -> _Linked:
-    refuse_if_too_large(job.image.shape, method.radius, n_vectors)
+    refuse_if_too_large(job.image, method.radius, n_vectors)
     colours = colours_or_features(method, job)
     if method.affinity == "brightness":
         colours = brightness(colours, job.is_rgb and method.features is None)
-    cells, _ = gradient_basins(colours, job.image.valid)
-    contours = outlines(colours, job.image.valid, cells) if method.affinity == "contour" else None
+    valid, aspect = job.image.valid, job.image.aspect
+    cells, _ = gradient_basins(colours, valid, aspect)
+    contours = outlines(colours, valid, cells, aspect) if method.affinity == "contour" else None
     graph, sigma = pixel_graph(
-        colours, job.image.valid, contours, method.radius, method.sigma, job.workers
+        colours, valid, contours, method.radius, method.sigma, job.workers, aspect
     )
     return _Linked(colours, cells, graph, sigma)

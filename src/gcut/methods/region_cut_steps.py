@@ -29,7 +29,8 @@ _PLAIN_GAP = 18  # In L*. A greater mean gap shows that most borders are real on
 
 
 def ncut_regions(method: NcutRegions, job: Job) -> Outcome:
-    limit = method.max_cut / max(job.image.shape)
+    aspect = np.array(job.image.aspect)
+    limit = method.max_cut * 2 / float((1 / aspect).sum() * (aspect * job.image.shape).max())
     return _cut_recursively(method, job, or_enclosures(normalized_cut, limit), limit)
 
 
@@ -41,7 +42,7 @@ def tao(method: Tao, job: Job) -> Outcome:
     colours, valid = lab(job.levels, job.is_rgb, job.workers), job.image.valid
     radius = method.colour_radius or usual_colour_radius(colours, valid)
     atoms, count = mean_shift_regions(
-        colours, valid, method.space_radius, radius, method.least_area, job.workers
+        colours, job.image, method.space_radius, radius, method.least_area, job.workers
     )
     regions = colour_graph(atoms, count, colours)
     weights = likeness(_squared_gaps(regions), method.sigma, job.image.shape)
@@ -60,20 +61,22 @@ def tao(method: Tao, job: Job) -> Outcome:
 
 
 def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: float) -> Outcome:
-    colours, valid = colours_or_features(method, job), job.image.valid
+    colours, valid, aspect = colours_or_features(method, job), job.image.valid, job.image.aspect
     if method.superpixels is None:
         atoms, count = ward_components(
-            colours, valid, max(method.n_components, parts_to_force(job))
+            colours, valid, max(method.n_components, parts_to_force(job)), aspect
         )
     else:
         atoms, count = given_components(method.superpixels, job.image.shape, valid)
-    regions = colour_graph(atoms, count, colours)
+    regions = colour_graph(atoms, count, colours, aspect)
     areas, lengths = regions.region_sums[:, 0], regions.border_sums[:, 0]
     gaps = _squared_gaps(regions)
     usual_gap = min(float(np.sqrt(gaps) @ lengths / max(lengths.sum(), 1)), _PLAIN_GAP)
     sigma = method.sigma or max(_GAPS_PER_WIDTH * usual_gap, least_sigma(colours, valid, 1))
-    # As if each pixel had its component's mean colour, and links to its four neighbours.
-    inner_links = 4 * areas - np.bincount(regions.edges.ravel(), lengths.repeat(2), count)
+    # As if each pixel had its component's mean colour, and a link across each face.
+    inner_links = 2 * sum(1 / side for side in aspect) * areas - np.bincount(
+        regions.edges.ravel(), lengths.repeat(2), count
+    )
     graph = SparseGraph.from_links(
         regions.edges[:, 0],
         regions.edges[:, 1],

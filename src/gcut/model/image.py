@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike
 from gcut.model.arrays import Array, Bools, is_lazy
 from gcut.model.errors import InputError, OptionError
 
+Aspect = tuple[float, ...]  # See `Image.aspect`
 ChannelAxis = int | Literal["auto"] | None
 
 RGB = ("red", "green", "blue")
 _GEO_KEY_DIRECTORY = 34735
+_LONGEST_ASPECT = 1000
 
 
 class Georeference(NamedTuple):
@@ -99,6 +101,15 @@ class Image:
     @property
     def is_volume(self) -> bool:
         return len(self.shape) == 3
+
+    @property
+    def aspect(self) -> Aspect:
+        """A voxel's sides, in units of the shortest. A picture's pixels count as squares."""
+        if not (self.is_volume and self.spacing):
+            return (1.0,) * len(self.shape)
+        in_use = (side for side, size in zip(self.spacing, self.shape, strict=True) if size > 1)
+        shortest = min(in_use, default=1)
+        return tuple(min(max(side / shortest, 1), _LONGEST_ASPECT) for side in self.spacing)
 
     @property
     def is_lazy(self) -> bool:
