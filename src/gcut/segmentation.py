@@ -164,8 +164,8 @@ class Segmentation:
             return self._with(self.steering.unmarked) if self.steering.unmarked else self
         whole = self._with_levels()
         assert whole.levels is not None
-        marks, spacing = as_marks(markers, whole.image), whole.image.spacing
-        return whole._with(marking.marked(whole._regions, marks, whole.levels, spacing))
+        marks = as_marks(markers, whole.image)
+        return whole._with(marking.marked(whole._regions, marks, whole.levels))
 
     def boundary_strength(self) -> Singles:
         """A ([depth,] height, width) map from 0 to 1 of the boundaries at every scale.

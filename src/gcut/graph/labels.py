@@ -23,6 +23,13 @@ def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
     return result
 
 
+def bounding_box(inside: Bools) -> tuple[slice, ...]:
+    """The least box that holds every true pixel. There must be one."""
+    axes = set(range(inside.ndim))
+    spans = (np.flatnonzero(inside.any(tuple(axes - {axis}))) for axis in range(inside.ndim))
+    return tuple(slice(span[0], span[-1] + 1) for span in spans)
+
+
 @kernel
 def region_areas(labels: Ints, n_regions: int) -> Doubles:
     areas = np.zeros(n_regions + 1)

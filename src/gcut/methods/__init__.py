@@ -6,6 +6,7 @@ from gcut.methods.gcut_deep import GcutDeep
 from gcut.methods.gcut_paper import GcutPaper
 from gcut.methods.gencut import ColourGenCut, GenCut
 from gcut.methods.graph_cuts import Isoperimetric, MinCut, Ncut, NcutKway, NcutRegions, Tao
+from gcut.methods.growing import RegionGrowing, Snake
 from gcut.model.errors import OptionError
 from gcut.model.method import Method
 
@@ -25,6 +26,8 @@ _LISTED: tuple[type[Method], ...] = (
     Felzenszwalb,
     MinCut,
     Isoperimetric,
+    RegionGrowing,
+    Snake,
 )
 
 METHODS = {method.name: method for method in _LISTED}

@@ -10,7 +10,7 @@ from gcut.components.mean_rule import MeanRule
 from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import connected_pieces, put_in_raster_order
+from gcut.graph.labels import bounding_box, connected_pieces, put_in_raster_order
 from gcut.graph.tree import cut_tree, join_steps
 from gcut.model.arrays import Bools, Bytes, Ints, Longs
 from gcut.model.markers import Marks
@@ -54,9 +54,7 @@ def divided_by_marks(scales: Scales, marks: Marks, levels: Bytes) -> Divided:
 
 def divided_by_colour(scales: Scales, inside: Bools, n_parts: int, levels: Bytes) -> Divided:
     """Divide the atoms that cover `inside` by Ward's merges of pixels, until they are `n_parts`."""
-    axes = range(inside.ndim)
-    spans = (np.flatnonzero(inside.any(tuple(set(axes) - {axis}))) for axis in axes)
-    box = tuple(slice(span[0], span[-1] + 1) for span in spans)
+    box = bounding_box(inside)
     inside, homes = inside[box], scales.atoms[box]
     side = max(int((inside.sum() / max(_MOST_UNITS, n_parts)) ** (1 / inside.ndim)), 1)
     corners = np.ix_(*(np.arange(size) // side * side for size in inside.shape))

@@ -10,10 +10,10 @@ from gcut.model.markers import Marks
 from gcut.model.steering import Regions, Steering
 from gcut.steering.atoms import divided_by_marks
 from gcut.steering.claiming import claimed
-from gcut.steering.reordering import postponed, reordered
+from gcut.steering.reordering import heights_at, postponed, reordered
 
 
-def marked(old: Regions, marks: Marks, levels: Bytes, spacing: tuple[float, ...] | None) -> Regions:
+def marked(old: Regions, marks: Marks, levels: Bytes) -> Regions:
     """Give each atom a marker's value, and keep the merges that stay within a value."""
     unmarked = old.steering.unmarked or old
     base = unmarked.scales
@@ -30,8 +30,7 @@ def marked(old: Regions, marks: Marks, levels: Bytes, spacing: tuple[float, ...]
         classes, given = _with_given(classes, values, atoms, old.steering.given, marks)
     else:
         seeds, given = _with_given(values, values, atoms, old.steering.given, marks)
-        strengths = np.concatenate([[0], base.tree.heights, [1]]).take(steps + 1, mode="clip")
-        classes = claimed(seeds, atoms, borders, strengths, levels, spacing)
+        classes = claimed(seeds, atoms, borders, heights_at(steps, base), levels)
     classes[classes == 0] = marks.unclaimed
 
     is_within = classes[edges[:, 0]] == classes[edges[:, 1]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcut.graph.tree import spanning_edges
-from gcut.model.arrays import Ints, Longs
+from gcut.model.arrays import Doubles, Ints, Longs
 from gcut.model.graph import MergeTree
 from gcut.model.scales import Scales
 
@@ -25,7 +25,6 @@ def reordered(
     order = steps.argsort(kind="stable")
     kept = order[spanning_edges(n_atoms, edges[order])]
     steps = steps[kept]
-    heights = np.concatenate([[0], old.tree.heights, [1]]).take(steps + 1, mode="clip")
 
     def moved(n_regions: int) -> int:
         return n_atoms - int(steps.searchsorted(old.n_atoms - n_regions))
@@ -34,11 +33,16 @@ def reordered(
         old,
         atoms=labels,
         n_atoms=n_atoms,
-        tree=MergeTree(edges[kept], heights),
+        tree=MergeTree(edges[kept], heights_at(steps, old)),
         n_chosen=moved(old.n_chosen),
         ranges=tuple(r._replace(n_regions=moved(r.n_regions)) for r in old.ranges),
         n_joined=int(steps.searchsorted(INSIDE)),
     )
+
+
+def heights_at(steps: Longs, scales: Scales) -> Doubles:
+    """The strength of the boundaries that go at these steps."""
+    return np.concatenate([[0], scales.tree.heights, [1]]).take(steps + 1, mode="clip")
 
 
 def own_steps(scales: Scales) -> Longs:

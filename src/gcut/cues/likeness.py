@@ -1,0 +1,42 @@
+"""How like a scribble each pixel is."""
+
+import numpy as np
+
+from gcut.model.arrays import Bools, Bytes, Longs, Singles
+from gcut.runtime.kernel import kernel
+from gcut.runtime.threads import over_rows
+
+_MOST_COLOURS, _PIXELS_PER_COLOUR = 4, 16
+
+
+def gaps_to_marked(levels: Bytes, places: Longs) -> Bytes:
+    """Each pixel's distance, in levels, from the nearest of a few colours that were marked."""
+    pixels = levels.reshape(-1, levels.shape[-1])
+    marked = pixels[places]
+    marked = marked[marked.sum(axis=1).argsort(kind="stable")]
+    shades = np.array_split(marked, np.clip(len(marked) // _PIXELS_PER_COLOUR, 1, _MOST_COLOURS))
+    colours = np.array([shade.mean(axis=0) for shade in shades], np.float32)
+    gaps = np.empty(len(pixels), np.uint8)
+    over_rows(lambda a, b: _least_gaps(pixels[a:b], colours, gaps[a:b]), len(pixels), 1, 1 << 22)
+    return gaps.reshape(levels.shape[:-1])
+
+
+def unlike(gaps: Bytes, valid: Bools | None) -> Bools:
+    """The pixels beyond Otsu's threshold on the gaps, if they differ at all."""
+    from skimage.filters import threshold_otsu
+
+    counts = np.bincount((gaps if valid is None else gaps[valid]).reshape(-1))
+    is_unlike: Bools = gaps > (threshold_otsu(hist=counts) if np.count_nonzero(counts) > 1 else 255)
+    return is_unlike
+
+
+@kernel
+def _least_gaps(pixels: Bytes, colours: Singles, gaps: Bytes) -> None:
+    for pixel in range(len(pixels)):
+        least = np.float32(np.inf)
+        for colour in range(len(colours)):
+            total = np.float32(0)
+            for band in range(pixels.shape[1]):
+                total += (pixels[pixel, band] - colours[colour, band]) ** 2
+            least = min(least, total)
+        gaps[pixel] = np.sqrt(least / pixels.shape[1]) + 0.5
