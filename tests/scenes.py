@@ -1,6 +1,7 @@
 """Synthetic scenes whose right answer is known."""
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt, gaussian_filter, maximum_filter
 from skimage.measure import label
 
 QUAD_COLOURS = np.array([(200, 40, 40), (40, 200, 40), (40, 40, 200), (220, 220, 60)])
@@ -57,6 +58,18 @@ def random_scene(n_regions, seed, shape=(128, 128), deviation=5):
     truth = voronoi(n_regions, seed, shape)
     greys = np.random.default_rng(seed).permutation(np.linspace(30, 225, n_regions))
     return noisy(greys[truth - 1], deviation, seed), truth
+
+
+def dots(truth):
+    """Markers from 1: a dot 3 pixels wide, deep inside each true region."""
+    markers = np.zeros(truth.shape, int)
+    for value, region in enumerate(np.unique(truth), start=1):
+        inside = truth == region
+        depths = distance_transform_edt(np.pad(inside, 1))[(slice(1, -1),) * truth.ndim]
+        depths += 1e-3 * gaussian_filter(depths, 8, mode="constant")  # The middle among equals
+        dot = np.arange(truth.size).reshape(truth.shape) == depths.argmax()
+        markers[maximum_filter(dot, 3) & inside] = value
+    return markers
 
 
 def agreement(labels, truth):
