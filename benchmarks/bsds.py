@@ -66,7 +66,8 @@ def main(
     save
         A folder for each rival's labels and overlays.
     """
-    names = [name for rival in rivals for name in (METHODS if rival == "all" else [rival])]
+    unaided = [name for name, method in METHODS.items() if method.markers != "needed"]
+    names = [name for rival in rivals for name in (unaided if rival == "all" else [rival])]
     runs = {name: parse_rival(name, workers) for name in names or ["gcut", "opencv"]}
     chosen = spread(samples(folder, split), QUICK_PHOTOS if quick else photos)
     pictures = [sample.photo(grey) for sample in chosen]

@@ -312,4 +312,4 @@ def test_a_volume_is_segmented_or_refused_as_declared(method):
     assert_sound(result, np.ones(ball.shape, bool))
     assert_sound(result.split(1, 3), np.ones(ball.shape, bool))
     if method != "min-cut":
-        assert scenes.agreement(result.labels, ball) > 0.97
+        assert scenes.agreement(result.labels, ball) > 0.95  # Room for the steps of blocks

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.cues.likeness import gaps_to_marked, unlike
-from gcut.graph.labels import bounding_box
+from gcut.graph.labels import bounding_box, joined_to
 from gcut.model.arrays import Array, Bools, Bytes, Longs, Singles
 
 _MOST_CELLS = 60_000  # A contour moves one cell a step, so a larger window is shrunk.
@@ -47,12 +47,7 @@ def contour_around(places: Longs, levels: Bytes, valid: Bools | None) -> Contour
 
 def _window(is_like: Bools, places: Longs) -> tuple[slice, ...]:
     """The box of the like pixels that are joined to the marked ones, with a margin."""
-    from scipy import ndimage
-
-    pieces, count = ndimage.label(is_like)
-    is_reached = np.zeros(count + 1, bool)
-    is_reached[pieces.take(places)] = True
-    box = bounding_box(is_reached[pieces])
+    box = bounding_box(joined_to(places, is_like))
     margin = max(span.stop - span.start for span in box) // 4 + 4
     return tuple(slice(max(span.start - margin, 0), span.stop + margin) for span in box)
 

@@ -6,16 +6,14 @@ from gcut.model.arrays import Bools, Bytes, Longs, Singles
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import over_rows
 
-_MOST_COLOURS, _PIXELS_PER_COLOUR = 4, 16
+_MOST_COLOURS = 6
+_ONE_COLOUR = 16  # The deviation, in levels, up to which marked pixels count as alike
 
 
 def gaps_to_marked(levels: Bytes, places: Longs) -> Bytes:
     """Each pixel's distance, in levels, from the nearest of a few colours that were marked."""
     pixels = levels.reshape(-1, levels.shape[-1])
-    marked = pixels[places]
-    marked = marked[marked.sum(axis=1).argsort(kind="stable")]
-    shades = np.array_split(marked, np.clip(len(marked) // _PIXELS_PER_COLOUR, 1, _MOST_COLOURS))
-    colours = np.array([shade.mean(axis=0) for shade in shades], np.float32)
+    colours = _main_colours(pixels[places])
     gaps = np.empty(len(pixels), np.uint8)
     over_rows(lambda a, b: _least_gaps(pixels[a:b], colours, gaps[a:b]), len(pixels), 1, 1 << 22)
     return gaps.reshape(levels.shape[:-1])
@@ -28,6 +26,20 @@ def unlike(gaps: Bytes, valid: Bools | None) -> Bools:
     counts = np.bincount((gaps if valid is None else gaps[valid]).reshape(-1))
     is_unlike: Bools = gaps > (threshold_otsu(hist=counts) if np.count_nonzero(counts) > 1 else 255)
     return is_unlike
+
+
+def _main_colours(pixels: Bytes) -> Singles:
+    """The means of groups, made by halving the widest group across its widest band."""
+    groups = [pixels]
+    while len(groups) < _MOST_COLOURS:
+        deviations = np.array([group.std(axis=0) for group in groups])
+        if deviations.max() <= _ONE_COLOUR:
+            break
+        widest, band = divmod(int(deviations.argmax()), pixels.shape[1])
+        group = groups.pop(widest)
+        is_low = group[:, band] < group[:, band].mean()
+        groups += [group[is_low], group[~is_low]]
+    return np.array([group.mean(axis=0) for group in groups], np.float32)
 
 
 @kernel

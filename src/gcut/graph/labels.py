@@ -15,6 +15,14 @@ def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, 
     return np.subtract(pieces, 1, dtype=np.int32, order="C"), count
 
 
+def joined_to(places: Longs, classes: Array) -> Bools:
+    """The connected pieces of `classes` that hold any of the pixels at these flat indices."""
+    pieces, count = connected_pieces(classes)
+    is_joined = np.zeros(count, bool)
+    is_joined[pieces.take(places)] = True
+    return is_joined[pieces]
+
+
 def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
     """Give each region its new number, and masked pixels the number `masked`."""
     table = np.concatenate([[masked], new_numbers], dtype=np.int32)

@@ -22,6 +22,7 @@ def boundary_strengths(scales: Scales) -> Singles:
     """For each pixel, the strength of the strongest boundary that it touches."""
     borders = find_borders(scales.atoms, scales.n_atoms)
     strengths = join_heights(scales.tree, scales.n_atoms, borders.edges).astype(np.float32)
+    strengths = strengths.clip(max=1)  # Markers keep some neighbours apart at every scale.
     picture = np.zeros(scales.atoms.shape, np.float32)
     for side in borders.cracks.T:
         np.maximum.at(picture.reshape(-1), side, strengths[borders.edge_of_crack])

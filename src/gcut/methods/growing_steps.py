@@ -7,8 +7,8 @@ import numpy as np
 from gcut.components.growing import grow
 from gcut.components.snakes import contour_around
 from gcut.cues.likeness import gaps_to_marked, unlike
-from gcut.cues.pyramid import filled
-from gcut.graph.labels import relabel
+from gcut.cues.storey import filled
+from gcut.graph.labels import connected_pieces, joined_to, relabel
 from gcut.methods.seeded_outcome import outcome_of_markers
 from gcut.model.arrays import Bytes, Ints
 from gcut.model.markers import Marks
@@ -45,17 +45,20 @@ def snake(settings: "Snake", job: Job) -> Outcome:
         seeds[box][inside] = value
     seeds[is_disputed] = 0
     seeds.put(marks.places, marks.values)
-    return outcome_of_markers(_grown(seeds, levels, job), job)
+    is_cut_off = ~joined_to(marks.places, seeds) & (seeds != marks.unclaimed)
+    return outcome_of_markers(_grown(np.where(is_cut_off, 0, seeds), levels, job), job)
 
 
 def _grown(seeds: Ints, levels: Bytes, job: Job) -> Ints:
-    """The value of the seeds that reach each pixel, or 0."""
-    valid = job.image.valid
-    owners = np.zeros(seeds.shape, np.int32) if valid is None else valid.astype(np.int32) - 1
-    places, values = Marks.of(seeds if valid is None else seeds * valid)
-    distinct = np.unique(values)
-    grow(owners, 1, places, distinct.searchsorted(values).astype(np.int32), levels)
-    return relabel(owners, np.append(np.int32(0), distinct), masked=0)
+    """The value of the seeds that reach each pixel, or 0. Each patch of seeds has its own mean."""
+    valid = np.ones(seeds.shape, bool) if job.image.valid is None else job.image.valid
+    patches, count = connected_pieces(seeds, valid & (seeds > 0))
+    places = np.flatnonzero(patches >= 0)
+    values = np.zeros(1 + count, np.int32)
+    values[1 + patches.take(places)] = seeds.take(places)
+    owners = np.subtract(valid, 1, dtype=np.int32)
+    grow(owners, 1, places, patches.take(places), levels)
+    return relabel(owners, values, masked=0)
 
 
 def _smoothed(job: Job, sigma: float) -> Bytes:
@@ -63,7 +66,6 @@ def _smoothed(job: Job, sigma: float) -> Bytes:
         return job.levels
     from scipy.ndimage import gaussian_filter
 
-    spacing = np.array(job.image.spacing if job.image.is_volume and job.image.spacing else 1.0)
-    widths = np.broadcast_to(sigma * spacing.min() / spacing, len(job.image.shape))
+    widths = [sigma / side for side in job.image.aspect]
     smooth = gaussian_filter(filled(job.levels, job.image.valid), (*widths, 0), output=np.float32)
     return np.rint(smooth, out=smooth).astype(np.uint8, order="C")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gcut.components.blocks import square_blocks
 from gcut.components.growing import grow
 from gcut.components.mean_rule import MeanRule
 from gcut.components.merging import merge_neighbours
@@ -57,9 +58,8 @@ def divided_by_colour(scales: Scales, inside: Bools, n_parts: int, levels: Bytes
     box = bounding_box(inside)
     inside, homes = inside[box], scales.atoms[box]
     side = max(int((inside.sum() / max(_MOST_UNITS, n_parts)) ** (1 / inside.ndim)), 1)
-    corners = np.ix_(*(np.arange(size) // side * side for size in inside.shape))
-    blocks = np.ravel_multi_index(corners, inside.shape)
-    units, n_units = connected_pieces(blocks * scales.n_atoms + homes, inside)
+    blocks = square_blocks(inside.shape, side, None)[0]
+    units, n_units = connected_pieces(blocks * np.int64(scales.n_atoms) + homes, inside)
     home_of_unit = np.empty(n_units, np.int32)
     home_of_unit[units[inside]] = homes[inside]
 
