@@ -1,19 +1,21 @@
 """The way from an image to its regions."""
 
 from dataclasses import replace
-from typing import cast
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gcut.components.finer_scales import down_to_count
 from gcut.cues.levels import stretch
+from gcut.graph.labels import region_areas
 from gcut.graph.scales import without_small_regions
+from gcut.io.extras import require_dask_extra
 from gcut.io.reading import ImageSource, MaskSource, as_image
 from gcut.methods import METHODS, find_method
 from gcut.model.arrays import Array
 from gcut.model.errors import OptionError
-from gcut.model.graph import MergeTree
 from gcut.model.image import ChannelAxis, Image
 from gcut.model.method import Job, Method, Outcome, check
 from gcut.model.scales import Scales
@@ -34,6 +36,7 @@ def segment(
     markers: MarkerSource | None = None,
     rng: int | np.random.Generator | None = 0,
     workers: int | None = None,
+    tile_size: int | None = None,
 ) -> Segmentation:
     """Split an image into its natural regions.
 
@@ -60,6 +63,9 @@ def segment(
         Seeds the search. None gives a fresh seed, which the result's settings record.
     workers : int, optional
         The number of threads, by default one a core. It does not change the result.
+    tile_size : int, optional
+        Go tile by tile, with tiles of about this side. A Dask array or a lazy image does so by
+        itself, on the active Dask scheduler, and the labels are then a Dask array too.
 
     Examples
     --------
@@ -71,43 +77,61 @@ def segment(
     if rng is None or isinstance(rng, np.random.Generator):
         rng = int(np.random.default_rng(rng).integers(2**31))
     check("rng", rng, int, low=0)
-    for name, value in (("n_regions", n_regions), ("workers", workers)):
+    for name, value in (("n_regions", n_regions), ("workers", workers), ("tile_size", tile_size)):
         check(name, value, int | None, low=1)
     check("min_size", min_size, int | None, low=0)
     _check_use_of_markers(method, markers is not None)
 
     if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3:
         channel_axis = -1 if getattr(image, "shape", ())[3:] == (3,) else None  # A volume
-    image = as_image(image, mask, channel_axis).loaded()
+    image = as_image(image, mask, channel_axis)
     if image.is_volume and not method.takes_volumes:
         able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
         raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")
     if spacing is not None:
         image = image.with_spacing(spacing)
+
+    options = {"n_regions": n_regions, "min_size": min_size, "rng": rng}
+    settings = {"method": method.name, **method.recorded_settings(), **options}
+    in_memory = partial(_segment_in_memory, method, settings, markers, workers)
+    if image.is_lazy or tile_size:
+        require_dask_extra("working in tiles")
+        from gcut.tiled.run import segment_lazily
+
+        result = segment_lazily(
+            image, method, settings, tile_size, workers, in_memory, markers is not None
+        )
+    else:
+        result = in_memory(image)
+    return result.at(n_regions) if n_regions and result.scales.n_atoms else result
+
+
+def _segment_in_memory(
+    method: Method,
+    settings: dict[str, Any],
+    markers: MarkerSource | None,
+    workers: int | None,
+    image: Image,
+) -> Segmentation:
     marks = None if markers is None else as_marks(markers, image)
     seeds = marks if method.markers == "needed" else None
-
-    stretched = stretch(image)
+    levels, low, high, contrast = stretch(image)
     if image.valid is None or image.valid.any():
         threads = workers or available_cores()
-        job = Job(image, stretched.levels, stretched.contrast, n_regions, int(rng), threads)
+        job = Job(image, levels, contrast, settings["n_regions"], int(settings["rng"]), threads)
         outcome = method.run(replace(job, markers=seeds.painted(image.shape)) if seeds else job)
-        outcome = replace(outcome, scales=down_to_count(outcome.scales, job))
+        scales = down_to_count(outcome.scales, job)
     else:
-        outcome = _no_regions(image)
-    scales = without_small_regions(outcome.scales, min_size) if min_size else outcome.scales
+        outcome = Outcome(scales := Scales.empty(np.full(image.shape, -1, np.int32)))
+    if min_size := settings["min_size"]:
+        scales = without_small_regions(scales, region_areas(scales.atoms, scales.n_atoms), min_size)
 
-    declared = method.recorded_settings()
-    options = {"n_regions": n_regions, "min_size": min_size, "rng": rng}
-    settings = {"method": method.name, **declared, **options}
-    derived = {"value_low": stretched.low, "value_high": stretched.high, **outcome.derived}
+    derived = {"value_low": low, "value_high": high, **outcome.derived}
     regions = Regions(scales, scales.n_chosen, outcome.classes, Steering(seeds))
     result = Segmentation(
-        image, settings=settings, derived=derived, levels=stretched.levels, **regions._asdict()
+        image, settings=settings, derived=derived, levels=levels, **regions._asdict()
     )
-    if marks and not seeds:
-        result = result.with_markers(marks)
-    return result.at(n_regions) if n_regions and scales.n_atoms else result
+    return result.with_markers(marks) if marks and not seeds else result
 
 
 def _check_use_of_markers(method: Method, are_given: bool) -> None:
@@ -116,8 +140,3 @@ def _check_use_of_markers(method: Method, are_given: bool) -> None:
     if method.markers == "refused" and are_given:
         able = ", ".join(name for name, other in METHODS.items() if other.markers != "refused")
         raise OptionError(f"{method.name} takes no markers: choose from {able}")
-
-
-def _no_regions(image: Image) -> Outcome:
-    tree = MergeTree(np.empty((0, 2), np.int32), np.empty(0))
-    return Outcome(Scales(np.full(image.shape, -1, np.int32), 0, tree, n_chosen=0))

@@ -12,30 +12,38 @@ from gcut.runtime import progress
 _STRIP_SIZE = 1 << 15
 
 
-def merge_neighbours(graph: RegionGraph, rule: MergeRule, exact_degree: int = 64) -> MergeTree:
+def merge_neighbours(
+    graph: RegionGraph, rule: MergeRule, exact_degree: int = 64, sure_below: float = np.inf
+) -> MergeTree:
     """Merge until no two regions touch.
 
     A region with more than `exact_degree` neighbours has all its edges priced anew only once it
     has grown by an eighth; until then an edge is repriced when its turn comes. Otherwise a
     background that takes in thousands of specks would need quadratic time.
 
-    A graph too large for the processor's cache makes its cheapest merges strip by strip.
+    A graph too large for the processor's cache makes its cheapest merges strip by strip. They
+    come before all others, so where heights have a meaning, only those below `sure_below` do.
     """
-    taken, heights = _merging_edges(graph, rule, exact_degree)
+    taken, heights = _merging_edges(graph, rule, exact_degree, sure_below)
     return MergeTree(graph.edges[taken], np.maximum.accumulate(heights))
 
 
-def _merging_edges(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tuple[Ints, Doubles]:
+def _merging_edges(
+    graph: RegionGraph, rule: MergeRule, exact_degree: int, sure_below: float
+) -> tuple[Ints, Doubles]:
     if graph.n_regions <= 2 * _STRIP_SIZE:
         return merge_by_heap(graph, rule, exact_degree)
     early, early_heights = _merge_in_strips(graph, rule, exact_degree)
+    early, early_heights = (each[early_heights < sure_below] for each in (early, early_heights))
     rest, new_edges = contract_with_edges(
         graph, connected_groups(graph.n_regions, graph.edges[early])
     )
     old_edges = np.empty(len(rest.edges), np.int32)
     old_edges[new_edges[new_edges >= 0]] = np.flatnonzero(new_edges >= 0)
-    merge_rest = _merging_edges if 2 * rest.n_regions < graph.n_regions else merge_by_heap
-    late, late_heights = merge_rest(rest, rule, exact_degree)
+    if 2 * rest.n_regions < graph.n_regions:
+        late, late_heights = _merging_edges(rest, rule, exact_degree, sure_below)
+    else:
+        late, late_heights = merge_by_heap(rest, rule, exact_degree)
     return np.concatenate([early, old_edges[late]]), np.concatenate([early_heights, late_heights])
 
 

@@ -3,6 +3,7 @@
 In a volume, sizes are those of a section through the regions, so one rule serves both.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -53,6 +54,13 @@ class Picture(NamedTuple):
             variance,
             roughness,
         )
+
+    @classmethod
+    def pooled(cls, parts: Sequence[Self], sizes: Sequence[float]) -> Self:
+        """The picture of tiles that have so many pixels each."""
+        first, means = parts[0], np.average([part[-3:] for part in parts], axis=0, weights=sizes)
+        area = min(sum(sizes) ** (2 / first.n_axes), _LARGEST_AREA)
+        return cls(*first[:4], area, *means.tolist())
 
     def sections(self, sizes: Doubles) -> Doubles:
         """Areas as they are, and volumes as the area of a section."""

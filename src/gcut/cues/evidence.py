@@ -1,6 +1,6 @@
 """What the default method's cues hand to neighbour merging."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,6 +25,14 @@ class Evidence(NamedTuple):
     embedding: Singles
     patch_size: int
     features: Singles | None = None
+
+    def cropped(self, part: tuple[slice, ...]) -> Self:
+        """The evidence for a part of the image that starts at the corner of a patch."""
+        patches = part[:-2] + tuple(
+            slice(span.start // self.patch_size, None) for span in part[-2:]
+        )
+        edges, embedding = map(np.ascontiguousarray, (self.edges[part], self.embedding[patches]))
+        return self._replace(edges=edges, embedding=embedding)
 
 
 def plain_evidence(levels: Bytes, workers: int) -> Evidence:

@@ -1,8 +1,11 @@
 """Renumbering label images, which number regions from 0 and hold -1 where masked."""
 
+from functools import partial
+from typing import Any, cast
+
 import numpy as np
 
-from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, is_lazy
 from gcut.runtime.kernel import kernel
 
 
@@ -24,7 +27,13 @@ def joined_to(places: Longs, classes: Array) -> Bools:
 
 
 def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
-    """Give each region its new number, and masked pixels the number `masked`."""
+    """Give each region its new number, and masked pixels the number `masked`. Lazy labels stay so."""
+    if is_lazy(labels):
+        renumber = partial(relabel, new_numbers=new_numbers, masked=masked)
+        return cast(
+            Ints,
+            cast(Any, labels).map_blocks(renumber, meta=np.empty((0,) * labels.ndim, np.int32)),
+        )
     table = np.concatenate([[masked], new_numbers], dtype=np.int32)
     result = np.empty(labels.shape, np.int32)
     _look_up(labels.reshape(-1), table, result.reshape(-1))

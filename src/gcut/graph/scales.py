@@ -6,9 +6,9 @@ import numpy as np
 
 from gcut.graph.adjacency import find_borders
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import region_areas, relabel
+from gcut.graph.labels import relabel
 from gcut.graph.tree import cut_tree, join_heights, smaller_sides
-from gcut.model.arrays import Ints, Singles
+from gcut.model.arrays import Doubles, Ints, Singles
 from gcut.model.graph import MergeTree
 from gcut.model.scales import Scales
 
@@ -29,10 +29,10 @@ def boundary_strengths(scales: Scales) -> Singles:
     return picture
 
 
-def without_small_regions(scales: Scales, min_size: int) -> Scales:
+def without_small_regions(scales: Scales, areas: Doubles, min_size: int) -> Scales:
     """Make at once every merge that takes in a region of fewer than `min_size` pixels."""
     merges, heights = scales.tree
-    stays = smaller_sides(merges, region_areas(scales.atoms, scales.n_atoms)) >= min_size
+    stays = smaller_sides(merges, areas) >= min_size
     groups = connected_groups(scales.n_atoms, merges[~stays])
 
     def count_left(n_regions: int) -> int:

@@ -41,7 +41,7 @@ class Choice(NamedTuple):
 
 
 def merge_cells(graph: RegionGraph, rule: MergeRule) -> MergeTree:
-    return merge_neighbours(graph, rule, _EXACT_DEGREE)
+    return merge_neighbours(graph, rule, _EXACT_DEGREE, NEVER_TWO)
 
 
 def recentred(tree: MergeTree, is_noise: bool) -> MergeTree:

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from gcut.model.arrays import Ints
 from gcut.model.graph import MergeTree
@@ -47,6 +49,11 @@ class Scales:
     n_chosen: int
     ranges: tuple[StableRange, ...] = ()
     n_joined: int = 0
+
+    @classmethod
+    def empty(cls, atoms: Ints) -> Self:
+        """The scales of an image that is all masked."""
+        return cls(atoms, 0, MergeTree(np.empty((0, 2), np.int32), np.empty(0)), n_chosen=0)
 
     @property
     def counts(self) -> range:

@@ -1,0 +1,65 @@
+"""Carry scales from the working size up to the full size, tile by tile."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from gcut.components.enlarging import enlarge, pieces_of
+from gcut.cues.storey import Storey
+from gcut.graph.adjacency import colour_graph
+from gcut.methods.gcut_scales import enlarged_scales
+from gcut.model.arrays import Bytes, Doubles, Ints
+from gcut.model.image import Image
+from gcut.model.scales import Scales
+from gcut.tiled.grid import Grid, Index, Tile, constant, later
+from gcut.tiled.stitching import Pieces, Seam, face, stitch, touching
+from gcut.tiled.survey import Plan, as_storey
+
+HALO = 4  # In working pixels
+_LEAST_HALO = 16
+
+
+def tiled_full_size(
+    working: Scales, models: Doubles, image: Image, plan: Plan, side: int, workers: int | None
+) -> Scales:
+    """All tiles use the same colour `models` of the atoms, so boundaries meet at the seams."""
+    sides = plan.sides(len(image.shape))
+    grid = Grid.of(image.shape, side, np.maximum(np.multiply(sides, HALO), _LEAST_HALO).tolist())
+    colours = grid.windows(plan.colours(image, grid, (1,) * len(sides)))
+    shared = [constant(value) for value in (models, plan.steps, image.shape)]
+    windows = zip(grid.shrunk(sides).windows(working.atoms), colours, grid.tiles(), strict=True)
+    tasks = [later(_enlarge, *window, *shared) for window in windows]
+    atoms, graph, atom_of_piece, told = stitch(grid, tasks, _join, "placing boundaries", workers)
+    origins = np.empty(graph.n_regions, np.int32)
+    origins[atom_of_piece] = np.concatenate(told)
+    return enlarged_scales(working, atoms, origins, graph.edges, graph.region_sums[:, 0])
+
+
+def _enlarge(
+    small: Ints, window: Bytes, tile: Tile, models: Doubles, steps: list[Index], whole: Index
+) -> tuple[Pieces, Any] | None:
+    full = as_storey(window)
+    valid = None if full.valid is None else full.valid[tile.core]
+    if valid is not None and not valid.any():
+        return None
+    present = np.flatnonzero(np.bincount(small.ravel() + 1)[1:]).astype(np.int32)
+    pyramid = list(accumulate(steps, Storey.block_means, initial=full))
+    cells = enlarge(
+        present.searchsorted(small).astype(np.int32), len(present), pyramid, models[present]
+    )
+    pieces, cell_of_piece = pieces_of(cells[tile.core], valid)
+    origins = present[cell_of_piece]
+    graph = colour_graph(pieces, len(origins), np.empty((*pieces.shape, 0), np.uint8))
+    faces = [
+        [(face(pieces, axis, layer, layer + 1), origins) for layer in (0, size - 1)]
+        for axis, size in enumerate(tile.shape)
+    ]
+    return Pieces.of(pieces, graph, origins, tile, whole), faces
+
+
+def _join(before: tuple[Ints, Ints], after: tuple[Ints, Ints]) -> Seam:
+    """Each face comes with the atom that each piece is a piece of."""
+    edges, _, edge_of_crack = touching(before[0], after[0])
+    lengths = np.bincount(edge_of_crack).astype(np.float64)[:, None]
+    return Seam(edges, lengths, before[1][edges[:, 0]] == after[1][edges[:, 1]])

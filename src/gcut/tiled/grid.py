@@ -1,0 +1,118 @@
+"""How an image is cut into tiles, and how work on them reaches Dask."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.callbacks import Callback
+from dask.delayed import Delayed
+
+from gcut.runtime import progress
+
+Index = tuple[int, ...]
+
+
+class Tile(NamedTuple):
+    """Where a tile's first pixel lies, its size, and how much of its halo lies before it."""
+
+    origin: Index
+    shape: Index
+    margins: Index
+
+    @property
+    def core(self) -> tuple[slice, ...]:
+        """The tile within its halo."""
+        return tuple(slice(m, m + size) for m, size in zip(self.margins, self.shape, strict=True))
+
+
+class Grid(NamedTuple):
+    """The tiles' lengths along each axis, and the depth of their halo."""
+
+    chunks: tuple[Index, ...]
+    halo: Index
+
+    @classmethod
+    def of(cls, shape: Index, side: int, halo: Sequence[int] | int = 0) -> Self:
+        """Tiles of `side` pixels. A rest that is thinner than the halo joins the last of them."""
+        halos = np.broadcast_to(halo, len(shape)).tolist()
+        counts = [max((size - max(h, 1)) // side, 0) for size, h in zip(shape, halos, strict=True)]
+        chunks = ((side,) * n + (size - side * n,) for size, n in zip(shape, counts, strict=True))
+        return cls(tuple(chunks), tuple(h if n else 0 for h, n in zip(halos, counts, strict=True)))
+
+    @property
+    def shape(self) -> Index:
+        return tuple(map(sum, self.chunks))
+
+    @property
+    def counts(self) -> Index:
+        return tuple(map(len, self.chunks))
+
+    def shrunk(self, sides: Index) -> Self:
+        """The same tiles, in an image with one pixel for each block of `sides`."""
+        chunks = (tuple(-(-n // s) for n in ns) for ns, s in zip(self.chunks, sides, strict=True))
+        return type(self)(tuple(chunks), tuple(np.floor_divide(self.halo, sides).tolist()))
+
+    def tiles(self) -> Iterator[Tile]:
+        """In raster order."""
+        starts = [[0, *accumulate(lengths)] for lengths in self.chunks]
+        for index in np.ndindex(self.counts):
+            along = zip(index, starts, self.chunks, self.halo, strict=True)
+            yield Tile(*zip(*((at[i], n[i], h if i else 0) for i, at, n, h in along), strict=True))
+
+    def seams(self) -> Iterator[tuple[int, int, int]]:
+        """The numbers of each two tiles that touch, and the axis along which they follow."""
+        for number, index in enumerate(np.ndindex(self.counts)):
+            for axis, count in enumerate(self.counts):
+                if index[axis] + 1 < count:
+                    yield number, number + math.prod(self.counts[axis + 1 :]), axis
+
+    def cut(self, array: Any) -> Any:
+        """A Dask array whose chunks are the tiles, with all their bands."""
+        chunks = self.chunks + tuple((size,) for size in array.shape[len(self.chunks) :])
+        if isinstance(array, da.Array):
+            return array.rechunk(chunks, method="tasks")
+        return da.from_array(array, chunks, name=False)
+
+    def windows(self, array: Any, beyond: int | str = "none") -> list[Delayed]:
+        """Each tile of an array with its halo. By default the halo ends where the image does."""
+        depths = dict(enumerate(self.halo))
+        rims = dict.fromkeys(range(array.ndim), "none") | dict.fromkeys(depths, beyond)
+        wider = da.overlap.overlap(self.cut(array), depths, rims, allow_rechunk=False)
+        return list(wider.to_delayed().flat)
+
+
+def later(function: Callable[..., Any], *arguments: Any) -> Delayed:
+    """A task. Arguments that are not tasks reach it as they are, unsearched and unhashed."""
+    given = (a if isinstance(a, Delayed) else constant(a) for a in arguments)
+    task: Delayed = dask.delayed(function, pure=False)(*given)
+    return task
+
+
+def constant(value: Any) -> Delayed:
+    """A value that many tasks can share."""
+    task: Delayed = dask.delayed(_Box(value), pure=False)()
+    return task
+
+
+def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
+    """Run tasks on the active scheduler. A local one has `workers` threads, and tells progress."""
+
+    def tell(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
+        n_done = len(state["finished"])
+        progress.report(stage, n_done / (n_done + len(state["waiting"]) + len(state["ready"]) + 1))
+
+    progress.report(stage)
+    callbacks = [*Callback.active, (None, None, None, tell, None)]
+    return list(dask.compute(*tasks, num_workers=workers, callbacks=callbacks))
+
+
+class _Box:
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __call__(self) -> Any:
+        return self.value

@@ -1,0 +1,73 @@
+"""The steps of a tiled run: the survey, the regions at working size, and the full size."""
+
+import math
+
+import numpy as np
+
+from gcut.components.finer_scales import down_to_count
+from gcut.components.snapping import colour_models, models_of_sums
+from gcut.components.statistics import AREA, BANDS, SQUARES
+from gcut.methods import gcut_senses, gcut_steps
+from gcut.methods.gcut import Gcut
+from gcut.methods.gcut_choice import choose_regions, merge_cells, recentred
+from gcut.methods.gcut_scales import working_scales
+from gcut.model.image import Image
+from gcut.model.method import Job, Outcome
+from gcut.model.scales import Scales
+from gcut.runtime import progress
+from gcut.runtime.threads import available_cores
+from gcut.tiled.components import tiled_cells
+from gcut.tiled.enlarging import HALO, tiled_full_size
+from gcut.tiled.grid import Grid, compute
+from gcut.tiled.survey import as_storey, make_plan
+
+_ALIGNMENT = 32  # The network's coarsest stride. Tiles that keep to it see their overlap alike.
+_LEAST_KEPT = 100_000  # Atoms, for the finer scales
+
+
+def run_tiled(
+    image: Image, method: Gcut, side: int, n_regions: int | None, seed: int, workers: int | None
+) -> Outcome:
+    """Scales whose atoms are a Dask array."""
+    side = _rounded_up(side, _ALIGNMENT)
+    if (plan := make_plan(image, side, workers)) is None:
+        return Outcome(
+            Scales.empty(Grid.of(image.shape, side).cut(np.broadcast_to(np.int32(-1), image.shape)))
+        )
+    sides = plan.sides(len(image.shape))
+    full_side = _rounded_up(side, HALO * max(sides))
+    colours = plan.colours(image, Grid.of(image.shape, full_side), sides)
+    shape = colours.shape[:-1]
+    spacing = gcut_steps.working_spacing(image, shape)
+    n_atoms = 2 * (n_regions or 0)  # Some vanish as they are enlarged.
+
+    if plan.steps and math.prod(shape) <= side ** len(shape):
+        (block,) = compute([colours], "shrinking", workers)
+        levels, valid = as_storey(block)
+        small = Image(levels, valid, spacing=tuple(spacing))
+        n_atoms = min(n_atoms, math.prod(shape) if valid is None else int(valid.sum()))
+        job = Job(small, levels, plan.stretch.contrast, n_atoms, seed, workers or available_cores())
+        outcome = method.run(job)
+        scales = down_to_count(outcome.scales, job)
+        derived, models = outcome.derived, colour_models(scales.atoms, scales.n_atoms, levels)
+    else:
+        cells = tiled_cells(colours, side, spacing, method.cues, max(n_atoms, _LEAST_KEPT), workers)
+        progress.report("choosing regions")
+        senses = gcut_senses.named(method.cues)
+        tree = recentred(merge_cells(cells.graph, senses.rule(cells.picture)), plan.is_noise)
+        choice = choose_regions(cells, tree, senses, method.search == "genetic", method.alpha, seed)
+        scales = working_scales(cells, choice, plan.stretch.contrast)
+        derived = gcut_steps.working_size(shape) | choice.derived
+        columns = [AREA, SQUARES, *range(BANDS, BANDS + cells.picture.n_bands)]
+        models = models_of_sums(cells.graph.region_sums[:, columns])
+
+    if plan.steps:
+        scales = tiled_full_size(scales, models, image, plan, full_side, workers)
+    low, high = plan.stretch.widest
+    return Outcome(
+        scales, derived={"value_low": low, "value_high": high, **derived, "tile_size": side}
+    )
+
+
+def _rounded_up(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
