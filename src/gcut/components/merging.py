@@ -34,7 +34,8 @@ def _merging_edges(
     if graph.n_regions <= 2 * _STRIP_SIZE:
         return merge_by_heap(graph, rule, exact_degree)
     early, early_heights = _merge_in_strips(graph, rule, exact_degree)
-    early, early_heights = (each[early_heights < sure_below] for each in (early, early_heights))
+    is_sure = early_heights < sure_below
+    early, early_heights = early[is_sure], early_heights[is_sure]
     rest, new_edges = contract_with_edges(
         graph, connected_groups(graph.n_regions, graph.edges[early])
     )

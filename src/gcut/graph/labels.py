@@ -27,7 +27,7 @@ def joined_to(places: Longs, classes: Array) -> Bools:
 
 
 def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
-    """Give each region its new number, and masked pixels the number `masked`. Lazy labels stay so."""
+    """Give each region its new number, and masked pixels `masked`. Lazy labels stay lazy."""
     if is_lazy(labels):
         renumber = partial(relabel, new_numbers=new_numbers, masked=masked)
         return cast(

@@ -78,8 +78,12 @@ def _see(window: Bytes, tile: Tile, looking: _Looking) -> tuple[Pieces, Any] | N
 
     def face_at(axis: int, layer: int, seam: int) -> _Face:
         across = cells[*core[:axis], :, *core[axis + 1 :]]
-        inner = (face(each, axis, layer, layer + 1) for each in (atoms, colours, evidence.edges))
-        return _Face(*inner, face(across, axis, max(seam - _OVERLAP, 0), seam + _OVERLAP))
+        own, seen, chances = (
+            face(a, axis, layer, layer + 1) for a in (atoms, colours, evidence.edges)
+        )
+        return _Face(
+            own, seen, chances, face(across, axis, max(seam - _OVERLAP, 0), seam + _OVERLAP)
+        )
 
     faces = [
         (face_at(axis, 0, span.start), face_at(axis, tile.shape[axis] - 1, span.stop))
@@ -95,7 +99,8 @@ def _join(before: _Face, after: _Face) -> Seam:
     A tile's cell is the twin of the other's if, around the seam, each is most of the other.
     """
     borders = touching(before.atoms, after.atoms)
-    colours, chances = (np.concatenate(pair) for pair in zip(before[1:3], after[1:3], strict=True))
+    colours = np.concatenate([before.colours, after.colours])
+    chances = np.concatenate([before.chances, after.chances])
 
     overlaps, _, overlap_of_pixel = touching(before.cells, after.cells)
     shared = np.bincount(overlap_of_pixel, minlength=len(overlaps))

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
-import dask
 import dask.array as da
 import numpy as np
+from dask import base
 from dask.callbacks import Callback
-from dask.delayed import Delayed
+from dask.delayed import Delayed, delayed
 
 from gcut.runtime import progress
 
@@ -88,13 +88,13 @@ class Grid(NamedTuple):
 def later(function: Callable[..., Any], *arguments: Any) -> Delayed:
     """A task. Arguments that are not tasks reach it as they are, unsearched and unhashed."""
     given = (a if isinstance(a, Delayed) else constant(a) for a in arguments)
-    task: Delayed = dask.delayed(function, pure=False)(*given)
+    task: Delayed = delayed(function, pure=False)(*given)
     return task
 
 
 def constant(value: Any) -> Delayed:
     """A value that many tasks can share."""
-    task: Delayed = dask.delayed(_Box(value), pure=False)()
+    task: Delayed = delayed(_Box(value), pure=False)()
     return task
 
 
@@ -107,7 +107,7 @@ def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
 
     progress.report(stage)
     callbacks = [*Callback.active, (None, None, None, tell, None)]
-    return list(dask.compute(*tasks, num_workers=workers, callbacks=callbacks))
+    return list(base.compute(*tasks, num_workers=workers, callbacks=callbacks))
 
 
 class _Box:

@@ -31,9 +31,7 @@ class TiledSegmentation(Segmentation):
     def of(cls, result: Segmentation, image: Image, side: int) -> Self:
         """A result in memory, with the lazy labels that a lazy image is promised."""
         atoms = Grid.of(image.shape, side).cut(result.scales.atoms)
-        return cls(
-            **_arguments(result) | {"image": image, "scales": replace(result.scales, atoms=atoms)}
-        )
+        return cls(**_arguments(result, image, atoms))
 
     def loaded(self) -> Segmentation:
         if (size := math.prod(self.image.shape)) > MAX_PIXELS:
@@ -41,8 +39,7 @@ class TiledSegmentation(Segmentation):
                 f"this needs the whole image in memory, and {size:,} pixels are over the limit of "
                 f"{MAX_PIXELS:,}: ask for labels, the table or the overlay"
             )
-        scales = replace(self.scales, atoms=np.asarray(self.scales.atoms))
-        return Segmentation(**_arguments(self) | {"image": self.image.loaded(), "scales": scales})
+        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray(self.scales.atoms)))
 
     def table(self) -> dict[str, Array]:
         return table_of(_tally(self.labels, self.image.pixels), self.image)
@@ -55,8 +52,7 @@ class TiledSegmentation(Segmentation):
         few = (slice(None, None, step),) * len(image.shape)
         pixels, atoms = compute([image.pixels[few], self.scales.atoms[few]], "drawing", None)
         small = replace(image, pixels=pixels, valid=None).masked(atoms >= 0)
-        changed = {"image": small, "scales": replace(self.scales, atoms=atoms)}
-        return Segmentation(**_arguments(self) | changed).overlay(style)
+        return Segmentation(**_arguments(self, small, atoms)).overlay(style)
 
     def boundary_strength(self) -> Singles:
         return self.loaded().boundary_strength()
@@ -88,5 +84,7 @@ def _tally(labels: Any, pixels: Any = None) -> Tally:
     return combine(compute(tasks, "measuring", None))
 
 
-def _arguments(result: Segmentation) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in fields(result) if field.init}
+def _arguments(result: Segmentation, image: Image, atoms: Any) -> dict[str, Any]:
+    """Those that make the same result, but for its image and atoms."""
+    same = {field.name: getattr(result, field.name) for field in fields(result) if field.init}
+    return same | {"image": image, "scales": replace(result.scales, atoms=atoms)}

@@ -43,7 +43,10 @@ class Pieces(NamedTuple):
         places = np.unravel_index(inner, labels.shape)
         firsts = np.ravel_multi_index(tuple(np.add(places, np.c_[[*tile.origin]])), whole)
         return cls(
-            bytes(imagecodecs.zstd_encode(labels, level=1)), np.asarray(firsts), graph, about
+            bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)),
+            np.asarray(firsts),
+            graph,
+            about,
         )
 
 
@@ -143,5 +146,5 @@ def _unpack(packed: bytes | None, shape: Index, numbers: Ints) -> Ints:
     if packed is None:
         return np.full(shape, -1, np.int32)
     pieces = np.empty(shape, np.int32)
-    imagecodecs.zstd_decode(packed, out=pieces.reshape(-1).view(np.uint8))
+    imagecodecs.zstd_decode(packed, out=pieces.data.cast("B"))
     return relabel(pieces, numbers)

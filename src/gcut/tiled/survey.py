@@ -74,7 +74,7 @@ class _Viewer(NamedTuple):
 def as_storey(block: Bytes) -> Storey:
     """A part of `Plan.colours`. Views have 1, 3 or 6 bands, so any other count has a mask."""
     if block.shape[-1] in (1, 3, 6):
-        return Storey(np.require(block, requirements="CW"), None)
+        return Storey(np.require(block, requirements=("C", "W")), None)
     valid = block[..., -1] > 0
     return Storey(np.ascontiguousarray(block[..., :-1]), None if valid.all() else valid)
 
