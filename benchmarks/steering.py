@@ -70,11 +70,15 @@ def accuracy(folder: Path, *methods: str, photos: int = 12, quick: bool = False)
 
 
 @app.command
-def peers(folder: Path, *, photos: int = 10) -> None:
+def peers(folder: Path, *, photos: int = 8) -> None:
     """Try the peers' settings on train. Each photo takes about half a minute."""
+    floods, walks = (
+        product((0.5, 1, 2, 4), (0, 3e-4, 1e-3, 1e-2)),
+        product((0.5, 2), (3e2, 3e3, 3e4)),
+    )
     rivals = [
-        *(partial(watershed, sigma=s, compactness=c) for s, c in product((1, 2, 4, 8), (0, 1e-3))),
-        *(partial(random_walker, sigma=s, beta=b) for s, b in product((1, 2, 4), (3e3, 3e4, 3e5))),
+        *(partial(watershed, sigma=sigma, compactness=weight) for sigma, weight in floods),
+        *(partial(random_walker, sigma=sigma, beta=beta) for sigma, beta in walks),
     ]
     named = {f"{rival.func.__name__} {rival.keywords}": rival for rival in rivals}
     _score(named, spread(samples(folder, "train"), photos))

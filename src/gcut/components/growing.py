@@ -69,7 +69,7 @@ def grow(
 @kernel
 def _start(growth: _Growth, front: _Front, places: Longs) -> None:
     for pixel in places:
-        _queue_neighbours(growth, front, pixel)
+        _queue_neighbours(growth, front, pixel, _open_sides(growth, pixel))
 
 
 @kernel
@@ -83,21 +83,22 @@ def _take(growth: _Growth, front: _Front, count: int) -> bool:
             return False
         pixel = front.heads[queue]
         front.heads[queue] = front.following[pixel]
-        region = _nearest_region(growth, pixel)
+        sides = _open_sides(growth, pixel)
+        region = _nearest_region(growth, pixel, sides)
         owners[pixel] = growth.first + region
         sums[region, 0] += 1
         for band in range(growth.colours.shape[1]):
             sums[region, 1 + band] += growth.colours[pixel, band]
-        queue = min(queue, _queue_neighbours(growth, front, pixel))
+        queue = min(queue, _queue_neighbours(growth, front, pixel, sides))
     return True
 
 
 @kernel_part
-def _nearest_region(growth: _Growth, pixel: int) -> int:
+def _nearest_region(growth: _Growth, pixel: int, sides: int) -> int:
     """Among the regions that touch a queued pixel, the one whose mean is nearest."""
     best = as_int(-2 - growth.owners[pixel])
     for side in range(2 * len(growth.sizes)):
-        rival = growth.owners[_neighbour(growth, pixel, side)] - growth.first
+        rival = growth.owners[_neighbour(growth, pixel, sides, side)] - growth.first
         may_take = rival >= 0 and rival != best and growth.homes[rival] == growth.homes[best]
         if may_take and _distance(growth, pixel, rival) < _distance(growth, pixel, best):
             best = rival
@@ -105,11 +106,11 @@ def _nearest_region(growth: _Growth, pixel: int) -> int:
 
 
 @kernel_part
-def _queue_neighbours(growth: _Growth, front: _Front, pixel: int) -> int:
+def _queue_neighbours(growth: _Growth, front: _Front, pixel: int, sides: int) -> int:
     """Queue a pixel's free neighbours, and return the lowest queue that got one."""
     region, lowest = growth.owners[pixel] - growth.first, _N_QUEUES
     for side in range(2 * len(growth.sizes)):
-        other = _neighbour(growth, pixel, side)
+        other = _neighbour(growth, pixel, sides, side)
         if growth.owners[other] == growth.homes[region]:
             growth.owners[other], front.following[other] = -2 - region, -1
             queue = _distance(growth, other, region)
@@ -122,13 +123,21 @@ def _queue_neighbours(growth: _Growth, front: _Front, pixel: int) -> int:
 
 
 @kernel_part
-def _neighbour(growth: _Growth, pixel: int, side: int) -> int:
+def _open_sides(growth: _Growth, pixel: int) -> int:
+    """Two bits for each axis: whether the image goes on before the pixel, and after it."""
+    sides, rest = 0, np.uint32(pixel)
+    for axis in range(len(growth.sizes) - 1, -1, -1):
+        size = np.uint32(growth.sizes[axis])
+        rest, place = np.uint32(rest // size), as_int(rest % size)
+        sides = 4 * sides + (place > 0) + 2 * (place < growth.sizes[axis] - 1)
+    return sides
+
+
+@kernel_part
+def _neighbour(growth: _Growth, pixel: int, sides: int, side: int) -> int:
     """The pixel on one side, or the same one at the image's edge."""
-    size, stride = growth.sizes[side >> 1], growth.strides[side >> 1]
-    place = np.uint32(np.uint32(pixel) // np.uint32(stride)) % np.uint32(size)
-    if side & 1:
-        return pixel + stride if place < size - 1 else pixel
-    return pixel - stride if place > 0 else pixel
+    direction = 2 * (side & 1) - 1
+    return as_int(pixel + direction * (sides >> side & 1) * growth.strides[side >> 1])
 
 
 @kernel_part

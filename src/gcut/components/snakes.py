@@ -53,10 +53,10 @@ def _window(is_like: Bools, places: Longs) -> tuple[slice, ...]:
 
 
 def _evolved(gaps: Singles, is_marked: Bools, far: float) -> Bools:
-    """Move the contour until it rests.
+    """Move the contour until it rests or goes round in circles.
 
     scikit-image's own smoothing takes turns between two operators in a global variable, so its
-    result depends on other threads. A majority vote smooths here instead.
+    result depends on other threads. A vote among neighbours smooths here instead.
     """
     from scipy.ndimage import uniform_filter
     from skimage.segmentation import morphological_chan_vese
@@ -64,9 +64,9 @@ def _evolved(gaps: Singles, is_marked: Bools, far: float) -> Bools:
     # The frame gives the contour an outside, and every axis a length.
     framed, unframed = np.pad(gaps, 1, constant_values=far), (slice(1, -1),) * gaps.ndim
     inside: Array = is_marked
-    for _ in range(_MOST_ROUNDS):
+    seen: set[bytes] = set()
+    while len(seen) < _MOST_ROUNDS and (state := np.packbits(inside).tobytes()) not in seen:
+        seen.add(state)
         moved = morphological_chan_vese(framed, _STEPS_PER_ROUND, np.pad(inside, 1), smoothing=0)
-        before, inside = inside, (uniform_filter(moved[unframed], 3, np.float32) > 0.4) | is_marked
-        if np.array_equal(before, inside):
-            break
+        inside = (uniform_filter(moved[unframed], 3, np.float32) > 0.4) | is_marked
     return inside
