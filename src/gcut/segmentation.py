@@ -122,7 +122,7 @@ class Segmentation:
         fewer = (count for count in self.stops if count < self.n_regions)
         return self.at(max(fewer, default=self.n_regions))
 
-    def merge(self, *labels: int) -> Self:
+    def merge(self, *labels: int) -> "Segmentation":
         """A result in which these touching regions are one, and the others are unchanged.
 
         Labels are numbered anew. The regions stay joined at finer scales, until they are split.
@@ -130,7 +130,8 @@ class Segmentation:
         regions = self._numbered_from_zero(labels)
         if len(set(regions)) < 2:
             raise OptionError("merge needs the labels of at least two different regions")
-        return self._with(editing.merged(self._regions, regions, self._atom_edges()))
+        old = self._editable()
+        return old._with(editing.merged(old._regions, regions, old._atom_edges()))
 
     def split(self, label: int, n_parts: int = 2) -> "Segmentation":
         """A result in which one region is `n_parts`, and the others are unchanged.
@@ -140,7 +141,8 @@ class Segmentation:
         (region,) = self._numbered_from_zero([label])
         check("n_parts", n_parts, int, low=2)
         if editing.count_atoms(self._regions, region) >= n_parts:
-            return self._with(editing.split(self._regions, region, int(n_parts)))
+            old = self._editable()
+            return old._with(editing.split(old._regions, region, int(n_parts)))
         whole = self._with_levels()
         assert whole.levels is not None
         finer = editing.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
@@ -161,7 +163,8 @@ class Segmentation:
             as it was before it was steered.
         """
         if markers is None:
-            return self._with(self.steering.unmarked) if self.steering.unmarked else self
+            unmarked = self.steering.unmarked
+            return self.loaded()._with(unmarked) if unmarked else self
         whole = self._with_levels()
         assert whole.levels is not None
         marks = as_marks(markers, whole.image)
@@ -221,6 +224,10 @@ class Segmentation:
 
     def _with(self, regions: Regions) -> Self:
         return replace(self, **regions._asdict())
+
+    def _editable(self) -> "Segmentation":
+        """An edit needs only the tree, unless there are classes to keep in step with it."""
+        return self if self.method_classes is None else self.loaded()
 
     def _with_levels(self) -> "Segmentation":
         whole = self.loaded()

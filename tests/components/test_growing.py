@@ -54,7 +54,7 @@ def test_growing_agrees_with_a_plain_reference(shape, n_bands, seed):
     seeds, owners = np.zeros((2, *shape), np.int32)
     places = np.unique(rng.integers(seeds.size, size=5))
     seeds.put(places, np.arange(len(places)) % 3 + 1)
-    grow(owners, 1, places, seeds.take(places) - 1, levels)
+    grow(owners, 1, places, seeds.take(places) - 1, levels, tolerance=1)
     np.testing.assert_array_equal(owners, plain_growing(seeds, levels))
 
 
@@ -78,3 +78,12 @@ def test_a_snake_finds_one_coin_among_many_in_any_thread():
     assert 17 < radius < 22
     assert len(rows) > 0.8 * np.pi * radius**2
     assert all(np.array_equal(first, other) for other in others)
+
+
+@pytest.mark.parametrize("method", ["gcut", "snake"])
+def test_touching_cells_are_parted_at_their_neck(method):
+    rows, columns = np.indices((64, 96))
+    truth = (np.hypot(rows - 32, np.abs(columns - 47.5) - 15) < 17) * (1 + (columns > 47)) + 1
+    image = scenes.noisy(50 + 120 * (truth > 1), 10)
+    classes = gcut.segment(image, method, markers=scenes.dots(truth)).classes
+    assert np.mean((classes == truth)[truth > 1]) > 0.95

@@ -115,3 +115,13 @@ def test_the_record_lists_the_edits(tmp_path):
         {"kind": "split", "labels": [3], "n_regions": 5},
         {"kind": "markers", "labels": [], "n_regions": 4},
     ]
+
+
+def test_a_lazy_result_takes_every_correction():
+    lazy = pytest.importorskip("dask.array").from_array(scenes.quad())
+    plain, steered = gcut.segment(lazy), gcut.segment(lazy, markers=DOTS)
+    for result in (plain, steered, plain.with_markers(DOTS), steered.with_markers(None)):
+        merged = result.merge(1, 2)
+        assert merged.table()["pixels"].tolist() == [2048, 1024, 1024]
+        np.testing.assert_array_equal(merged.split(1), QUADRANTS)
+        assert np.asarray(result.split(4, 500)).max() == 503

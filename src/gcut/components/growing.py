@@ -9,6 +9,7 @@ from gcut.model.arrays import Bytes, Doubles, Ints, Longs
 from gcut.runtime import progress
 from gcut.runtime.kernel import as_int, kernel, kernel_part
 
+NOISE_TOLERANCE = 8  # In levels. Within it nearness decides, so noise does not fray a boundary.
 _PIXELS_PER_CALL = 500_000
 _N_QUEUES = 256
 
@@ -35,7 +36,7 @@ class _Growth(NamedTuple):
 
 
 def grow(
-    owners: Ints, first: int, places: Longs, seeds: Ints, levels: Bytes, tolerance: float = 1
+    owners: Ints, first: int, places: Longs, seeds: Ints, levels: Bytes, tolerance: float
 ) -> None:
     """Grow regions from seeds, always by the pixel that is nearest to its neighbour's mean.
 

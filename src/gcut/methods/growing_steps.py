@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gcut.components.growing import grow
+from gcut.components.growing import NOISE_TOLERANCE, grow
 from gcut.components.snakes import contour_around
 from gcut.cues.likeness import gaps_to_marked, unlike
 from gcut.cues.storey import filled
@@ -25,7 +25,7 @@ def region_growing(settings: "RegionGrowing", job: Job) -> Outcome:
     if marks.has_one_value:  # The rest of the image grows from what is unlike the object.
         gaps = gaps_to_marked(_smoothed(job, max(settings.sigma, 1)), marks.places)
         seeds = np.where(unlike(gaps, job.image.valid) & (seeds == 0), marks.unclaimed, seeds)
-    return outcome_of_markers(_grown(seeds, levels, job), job)
+    return outcome_of_markers(_grown(seeds, levels, job, tolerance=1), job)
 
 
 def snake(settings: "Snake", job: Job) -> Outcome:
@@ -45,11 +45,11 @@ def snake(settings: "Snake", job: Job) -> Outcome:
         seeds[box][inside] = value
     seeds[is_disputed] = 0
     seeds.put(marks.places, marks.values)
-    is_cut_off = ~joined_to(marks.places, seeds) & (seeds != marks.unclaimed)
-    return outcome_of_markers(_grown(np.where(is_cut_off, 0, seeds), levels, job), job)
+    seeds *= joined_to(marks.places, seeds) | (seeds == marks.unclaimed)
+    return outcome_of_markers(_grown(seeds, levels, job, NOISE_TOLERANCE), job)
 
 
-def _grown(seeds: Ints, levels: Bytes, job: Job) -> Ints:
+def _grown(seeds: Ints, levels: Bytes, job: Job, tolerance: float) -> Ints:
     """The value of the seeds that reach each pixel, or 0. Each patch of seeds has its own mean."""
     valid = np.ones(seeds.shape, bool) if job.image.valid is None else job.image.valid
     patches, count = connected_pieces(seeds, valid & (seeds > 0))
@@ -57,7 +57,7 @@ def _grown(seeds: Ints, levels: Bytes, job: Job) -> Ints:
     values = np.zeros(1 + count, np.int32)
     values[1 + patches.take(places)] = seeds.take(places)
     owners = np.subtract(valid, 1, dtype=np.int32)
-    grow(owners, 1, places, patches.take(places), levels)
+    grow(owners, 1, places, patches.take(places), levels, tolerance)
     return relabel(owners, values, masked=0)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.components.blocks import square_blocks
-from gcut.components.growing import grow
+from gcut.components.growing import NOISE_TOLERANCE, grow
 from gcut.components.mean_rule import MeanRule
 from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph
@@ -18,7 +18,6 @@ from gcut.model.markers import Marks
 from gcut.model.scales import Scales
 from gcut.steering.reordering import INSIDE, with_joined_first
 
-_TOLERANCE = 8  # In levels. Within it nearness decides, so noise does not fray a boundary.
 _MOST_UNITS = 250_000
 
 
@@ -49,7 +48,7 @@ def divided_by_marks(scales: Scales, marks: Marks, levels: Bytes) -> Divided:
     places, homes = marks.places[is_seed], homes[is_seed]
     strokes = _strokes(places, homes * np.int64(2**31) + marks.values[is_seed], scales.atoms.shape)
     atoms = scales.atoms.copy()
-    grow(atoms, n_atoms, places, strokes, levels, _TOLERANCE)
+    grow(atoms, n_atoms, places, strokes, levels, NOISE_TOLERANCE)
     return _renumbered(atoms, n_atoms, strokes, homes)
 
 
