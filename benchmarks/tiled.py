@@ -109,15 +109,15 @@ def _seams(photos: list[Bytes]) -> Iterator[dict[str, str]]:
         return np.asarray(PIL.Image.fromarray(photo).resize((width, height)))
 
     def mosaic(four: list[Bytes]) -> Bytes:
-        parts = [enlarged(photo, 1203, 803) for photo in four]
+        parts = [enlarged(photo, 1163, 787) for photo in four]
         return np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
 
     kinds = {
-        "Photos": [enlarged(photo, 2405, 1605) for photo in photos[::4]],
+        "Photos": [enlarged(photo, 2311, 1567) for photo in photos[::4]],
         "Mosaics": [mosaic(photos[first : first + 4]) for first in range(0, len(photos), 4)],
     }
     for (name, images), tile_size in (
-        (kind, size) for kind in kinds.items() for size in (128, 640)
+        (kind, size) for kind in kinds.items() for size in (192, 640)
     ):
         shares = {"Tiled": ([], []), "Whole": ([], [])}
         for image in images:

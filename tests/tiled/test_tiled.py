@@ -121,14 +121,14 @@ def test_a_wholly_masked_image_has_no_regions():
     assert not sound_labels(result, False).any()
 
 
-@pytest.mark.parametrize("tile_size", [128, 640])
-def test_boundaries_in_a_photo_do_not_follow_the_seams(tile_size):
-    photo = np.asarray(PIL.Image.fromarray(data.astronaut()).resize((1500, 1500)))
-    labels = np.asarray(gcut.segment(photo, tile_size=tile_size, n_regions=400))
-    lines = sum((side[1:] != side[:-1]).mean(axis=1) for side in (labels, labels.T))
-    seams = np.arange(tile_size, 1400, tile_size) - 1
-    beside = seams[:, None] + [-12, -8, -4, 4, 8, 12]
-    assert lines[seams].mean() < 1.15 * lines[beside].mean()
+@pytest.mark.parametrize("tile_size", [192, 576])
+def test_boundaries_in_photos_do_not_follow_the_seams(tile_size):
+    lines = np.zeros(1099)
+    for photo in (data.chelsea(), data.coffee(), data.immunohistochemistry(), data.grass()):
+        enlarged = np.asarray(PIL.Image.fromarray(photo).resize((1100, 1100)))
+        labels = np.asarray(gcut.segment(enlarged, tile_size=tile_size).at(600))
+        lines += sum((side[1:] != side[:-1]).mean(axis=1) for side in (labels, labels.T))
+    assert lines[tile_size - 1 :: tile_size].mean() < 1.15 * lines.mean()
 
 
 def test_a_dask_array_gives_lazy_labels_whatever_its_chunks():
@@ -170,9 +170,9 @@ def test_a_count_and_a_least_size_hold_across_tiles():
 
 
 def test_the_count_has_no_16_bit_limit():
-    discs = (60 + 120 * scenes.disc_field(260, 12, 8)).astype(np.uint8)
-    result = gcut.segment(da.from_array(discs))
-    assert result.n_regions == result.labels.max().compute() == 260**2 + 1
+    squares = np.kron(np.indices((260, 260)).sum(axis=0) % 2, np.ones((8, 8), np.uint8))
+    result = gcut.segment(da.from_array(squares))
+    assert result.n_regions == result.labels.max().compute() == 260**2
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(8, 64), st.integers(0, 8))

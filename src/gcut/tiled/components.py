@@ -20,7 +20,7 @@ from gcut.tiled.grid import Grid, Index, Tile, constant, later
 from gcut.tiled.stitching import Pieces, Seam, face, stitch, touching
 from gcut.tiled.survey import as_storey
 
-_HALO = {2: 64, 3: 16}  # By the number of axes. Whole patches of the embedding.
+_HALO = {2: 192, 3: 16}  # By axes. With less, tiles see a picture's seams unalike.
 _OVERLAP = 4  # On each side of a seam, the layers in which two tiles compare their cells
 
 
@@ -47,7 +47,7 @@ def tiled_cells(
 ) -> Cells:
     """Cells with lazy labels. Tiles make their surest merges, until about `n_kept` are left."""
     shape = colours.shape[:-1]
-    grid = Grid.of(shape, side, min(_HALO[len(shape)], side))
+    grid = Grid.of(shape, side, _HALO[len(shape)])
     looking = constant(_Looking(cues, shape, spacing, n_kept / math.prod(shape)))
     windows = zip(grid.windows(colours), grid.tiles(), strict=True)
     tasks = [later(_see, window, tile, looking) for window, tile in windows]

@@ -1,8 +1,10 @@
 """Carry scales from the working size up to the full size, tile by tile."""
 
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
+import dask.array as da
 import numpy as np
 
 from gcut.components.enlarging import enlarge, pieces_of
@@ -16,8 +18,18 @@ from gcut.tiled.grid import Grid, Index, Tile, constant, later
 from gcut.tiled.stitching import Pieces, Seam, face, stitch, touching
 from gcut.tiled.survey import Plan, as_storey
 
-HALO = 4  # In working pixels
-_LEAST_HALO = 16
+LEAST_HALO = 4  # In working pixels
+_HALO = {2: 192, 3: 16}  # By axes. A snapped border depends on pixels far along it.
+
+
+def padded(image: Image) -> Image:
+    """The image with its first layer twice along each axis, from which blocks are averaged.
+
+    A faint boundary tends to stay on the edge of a block. This keeps those edges off the seams.
+    """
+    before = [(1, 0)] * len(image.shape)
+    valid = None if image.valid is None else da.pad(da.asarray(image.valid), before, "edge")
+    return replace(image, pixels=da.pad(image.pixels, [*before, (0, 0)], "edge"), valid=valid)
 
 
 def tiled_full_size(
@@ -25,10 +37,13 @@ def tiled_full_size(
 ) -> Scales:
     """All tiles use the same colour `models` of the atoms, so boundaries meet at the seams."""
     sides = plan.sides(len(image.shape))
-    grid = Grid.of(image.shape, side, np.maximum(np.multiply(sides, HALO), _LEAST_HALO).tolist())
-    colours = grid.windows(plan.colours(image, grid, (1,) * len(sides)))
+    block = max(sides)
+    grid = Grid.of(image.shape, side, max(_HALO[len(sides)] // block, LEAST_HALO) * block)
+    wider = grid._replace(chunks=tuple((*sizes[:-1], sizes[-1] + 1) for sizes in grid.chunks))
+    colours = wider.windows(plan.colours(padded(image), wider, (1,) * len(sides)))
+    tiles = (tile._replace(margins=tuple(m + 1 for m in tile.margins)) for tile in grid.tiles())
     shared = [constant(value) for value in (models, plan.steps, image.shape)]
-    windows = zip(grid.shrunk(sides).windows(working.atoms), colours, grid.tiles(), strict=True)
+    windows = zip(wider.shrunk(sides).windows(working.atoms), colours, tiles, strict=True)
     tasks = [later(_enlarge, *window, *shared) for window in windows]
     atoms, graph, atom_of_piece, told = stitch(grid, tasks, _join, "placing boundaries", workers)
     origins = np.empty(graph.n_regions, np.int32)

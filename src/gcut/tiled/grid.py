@@ -38,7 +38,7 @@ class Grid(NamedTuple):
     @classmethod
     def of(cls, shape: Index, side: int, halo: Sequence[int] | int = 0) -> Self:
         """Tiles of `side` pixels. A rest that is thinner than the halo joins the last of them."""
-        halos = np.broadcast_to(halo, len(shape)).tolist()
+        halos = np.broadcast_to(np.minimum(halo, side), len(shape)).tolist()
         counts = [max((size - max(h, 1)) // side, 0) for size, h in zip(shape, halos, strict=True)]
         chunks = ((side,) * n + (size - side * n,) for size, n in zip(shape, counts, strict=True))
         return cls(tuple(chunks), tuple(h if n else 0 for h, n in zip(halos, counts, strict=True)))

@@ -17,8 +17,8 @@ from gcut.model.scales import Scales
 from gcut.runtime import progress
 from gcut.runtime.threads import available_cores
 from gcut.tiled.components import tiled_cells
-from gcut.tiled.enlarging import HALO, tiled_full_size
-from gcut.tiled.grid import Grid, compute
+from gcut.tiled.enlarging import LEAST_HALO, padded, tiled_full_size
+from gcut.tiled.grid import Grid, Index, compute
 from gcut.tiled.survey import as_storey, make_plan
 
 _ALIGNMENT = 32  # The network's coarsest stride. Tiles that keep to it see their overlap alike.
@@ -35,13 +35,14 @@ def run_tiled(
             Scales.empty(Grid.of(image.shape, side).cut(np.broadcast_to(np.int32(-1), image.shape)))
         )
     sides = plan.sides(len(image.shape))
-    full_side = _rounded_up(side, HALO * max(sides))
-    colours = plan.colours(image, Grid.of(image.shape, full_side), sides)
+    full_side = _rounded_up(side, LEAST_HALO * max(sides))
+    source = padded(image) if plan.steps else image
+    colours = plan.colours(source, Grid.of(source.shape, full_side), sides)
     shape = colours.shape[:-1]
     spacing = gcut_steps.working_spacing(image, shape)
     n_atoms = 2 * (n_regions or 0)  # Some vanish as they are enlarged.
 
-    if plan.steps and math.prod(shape) <= side ** len(shape):
+    if plan.steps and _fits(image.shape, sides, side):
         (block,) = compute([colours], "shrinking", workers)
         levels, valid = as_storey(block)
         small = Image(levels, valid, spacing=tuple(spacing))
@@ -67,6 +68,10 @@ def run_tiled(
     return Outcome(
         scales, derived={"value_low": low, "value_high": high, **derived, "tile_size": side}
     )
+
+
+def _fits(shape: Index, sides: Index, tile_side: int) -> bool:
+    return bool(np.ceil(np.divide(shape, sides)).prod() <= tile_side ** len(shape))
 
 
 def _rounded_up(size: int, unit: int) -> int:
