@@ -4,11 +4,12 @@ from collections import Counter
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage.measure import label
 
 from gcut.components.mean_rule import MeanRule
 from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph, contract
-from gcut.graph.labels import put_in_raster_order, relabel
+from gcut.graph.labels import connected_pieces, put_in_raster_order, relabel
 from gcut.graph.tree import cut_tree, join_heights, tree_through
 from tests.graphs import as_sets, random_graph, random_pieces
 
@@ -65,3 +66,13 @@ def test_raster_order_drops_empty_regions():
     labels = np.array([4, -1, 4, 0, 2, 0], np.int32)
     assert put_in_raster_order(labels, 5).tolist() == [4, 0, 2]
     assert labels.tolist() == [0, -1, 0, 1, 2, 1]
+
+
+@given(st.integers(0, 999), st.sampled_from([(1, 9), (9, 1), (12, 13), (4, 5, 6)]))
+def test_pieces_are_those_that_scikit_image_finds(seed, shape):
+    rng = np.random.default_rng(seed)
+    classes, valid = rng.integers(-1, 2, shape), rng.random(shape) < 0.9
+    expected, count = label((classes + 1) * valid, return_num=True, connectivity=1)
+    pieces, n_pieces = connected_pieces(classes, valid)
+    assert n_pieces == count
+    np.testing.assert_array_equal(pieces + 1, expected)

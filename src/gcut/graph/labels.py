@@ -5,25 +5,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, is_lazy
-from gcut.runtime.kernel import kernel
+from gcut.graph.disjoint_sets import number_sets, union
+from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, as_planes, is_lazy
+from gcut.runtime.kernel import kernel, kernel_part
 
 
 def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, int]:
-    """Number the face-connected pieces of classes in raster order, and count them."""
-    from skimage.measure import label
-
-    shifted = classes.astype(np.int64) + 1
-    pieces, count = label(shifted if valid is None else shifted * valid, 0, True, connectivity=1)
-    return np.subtract(pieces, 1, dtype=np.int32, order="C"), count
-
-
-def joined_to(places: Longs, classes: Array) -> Bools:
-    """The connected pieces of `classes` that hold any of the pixels at these flat indices."""
-    pieces, count = connected_pieces(classes)
-    is_joined = np.zeros(count, bool)
-    is_joined[pieces.take(places)] = True
-    return is_joined[pieces]
+    """Number the face-connected pieces of classes in raster order, and count them. -1 is no class."""
+    pieces = np.empty(classes.shape, np.int32)
+    kind = np.int32 if np.can_cast(classes.dtype, np.int32) else np.int64
+    used = np.ones(classes.shape, bool) if valid is None else valid
+    arrays = np.require(classes, kind, ("C", "W")), np.require(used, None, ("C", "W")), pieces
+    numbers = _number_runs(*(as_planes(array, classes.ndim) for array in arrays))
+    _look_up(pieces.reshape(-1), np.append(np.int32(-1), numbers), pieces.reshape(-1))
+    return pieces, int(numbers.max(initial=-1)) + 1
 
 
 def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
@@ -81,6 +76,40 @@ def first_pixels(flat_labels: Ints, n_regions: int) -> Longs:
             firsts[count] = pixel
             count += 1
     return firsts
+
+
+@kernel
+def _number_runs(classes: Array, valid: Bools, runs: Ints) -> Ints:
+    """Number the stretches of rows that hold one class, and return the piece of each."""
+    depth, height, width = classes.shape
+    parents, n_runs = np.empty(classes.size, np.int32), 0
+    for line in range(depth * height):
+        plane, row = divmod(line, height)
+        own, used, numbers = classes[plane, row], valid[plane, row], runs[plane, row]
+        run = -1
+        for column in range(width):
+            if not used[column] or own[column] == -1:
+                run = -1
+            elif run < 0 or own[column] != own[column - 1]:
+                parents[n_runs] = run = n_runs
+                n_runs += 1
+            numbers[column] = run
+        if row:
+            _join_runs(parents, own, numbers, classes[plane, row - 1], runs[plane, row - 1])
+        if plane:
+            _join_runs(parents, own, numbers, classes[plane - 1, row], runs[plane - 1, row])
+    number_sets(parents[:n_runs])
+    return parents[:n_runs].copy()
+
+
+@kernel_part
+def _join_runs(parents: Ints, own: Array, runs: Ints, beside: Array, others: Ints) -> None:
+    run = other = -1
+    for column in range(len(own)):
+        if runs[column] != run or others[column] != other:
+            run, other = runs[column], others[column]
+            if run >= 0 and other >= 0 and own[column] == beside[column]:
+                union(parents, run, other)
 
 
 @kernel
