@@ -28,7 +28,7 @@ from gcut.evaluation.bsds import Sample, samples
 from gcut.methods import METHODS
 from gcut.model.arrays import Array, Bytes, Ints
 
-Labeller = Callable[[Bytes, Ints], Array]
+Rival = Mapping[str, Callable[[Bytes, Ints], Array]]  # For each kind of scribble
 
 app = cyclopts.App()
 
@@ -48,10 +48,17 @@ def random_walker(photo: Bytes, markers: Ints, sigma: float, beta: float) -> Arr
         return values[segmentation.random_walker(lab, numbers, beta, "bf", channel_axis=-1)]
 
 
-# The best that `peers` found on train
-PEERS: dict[str, Labeller] = {
-    "skimage watershed": partial(watershed, sigma=2, compactness=0),
-    "skimage random_walker": partial(random_walker, sigma=1, beta=3000),
+def _by_kind(peer: Callable[..., Array], *settings: tuple[float, float]) -> Rival:
+    return {
+        kind: lambda photo, markers, own=own: peer(photo, markers, *own)
+        for kind, own in zip(KINDS, settings, strict=True)
+    }
+
+
+# For each kind of scribble, the best settings that `peers` found on train
+PEERS = {
+    "skimage watershed": _by_kind(watershed, (4, 1e-3), (1, 3e-4), (0.5, 1e-3), (0.5, 1e-2)),
+    "skimage random_walker": _by_kind(random_walker, (2, 1e5), (0.5, 3e4), (0.5, 3e4), (2, 3e4)),
 }
 
 
@@ -65,22 +72,20 @@ def accuracy(folder: Path, *methods: str, photos: int = 12, quick: bool = False)
         Use so many, spread over val's 100. Each takes about ten seconds.
     """
     usual = [n for n, m in METHODS.items() if m.markers != "refused" and not m.needs_extra]
-    rivals = {name: partial(_classes, name) for name in methods or usual} | PEERS
-    _score(rivals, spread(samples(folder, "val"), 2 if quick else photos))
+    rivals = {name: dict.fromkeys(KINDS, partial(_classes, name)) for name in methods or usual}
+    _score(rivals | PEERS, spread(samples(folder, "val"), 2 if quick else photos))
 
 
 @app.command
 def peers(folder: Path, *, photos: int = 8) -> None:
     """Try the peers' settings on train. Each photo takes about half a minute."""
-    floods, walks = (
-        product((0.5, 1, 2, 4), (0, 3e-4, 1e-3, 1e-2)),
-        product((0.5, 2), (3e2, 3e3, 3e4)),
-    )
+    floods = product((0.5, 1, 2, 4), (0, 3e-4, 1e-3, 1e-2))
+    walks = product((0.5, 2), (3e2, 3e3, 3e4, 1e5, 3e5))
     rivals = [
         *(partial(watershed, sigma=sigma, compactness=weight) for sigma, weight in floods),
         *(partial(random_walker, sigma=sigma, beta=beta) for sigma, beta in walks),
     ]
-    named = {f"{rival.func.__name__} {rival.keywords}": rival for rival in rivals}
+    named = {f"{r.func.__name__} {r.keywords}": dict.fromkeys(KINDS, r) for r in rivals}
     _score(named, spread(samples(folder, "train"), photos))
 
 
@@ -144,14 +149,14 @@ def _classes(method: str, photo: Bytes, markers: Ints) -> Ints:
     return gcut.segment(photo, method, markers=markers).classes
 
 
-def _score(rivals: Mapping[str, Labeller], chosen: list[Sample]) -> None:
+def _score(rivals: Mapping[str, Rival], chosen: list[Sample]) -> None:
     """The mean share of pixels that get the label which the photo's first person gave them."""
     shares: dict[tuple[str, str], list[float]] = defaultdict(list)
     seconds = defaultdict(list)
     for sample in with_progress(chosen):
         photo, truth = sample.photo(), sample.truths()[0]
         for (kind, markers), name in product(scribbles(truth).items(), rivals):
-            classes, taken = timed(rivals[name], photo, markers)
+            classes, taken = timed(rivals[name][kind], photo, markers)
             shares[name, kind].append(np.mean(classes == truth))
             seconds[name].append(taken)
     print(f"Pixels labelled rightly in {len(chosen)} photos")

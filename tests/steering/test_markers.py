@@ -129,6 +129,6 @@ def test_scribbles_on_photos_beat_the_watershed(shared):
     for sample in samples(shared / "data" / "bsds500")[::17]:
         photo, truth = sample.photo(), sample.truths()[0]
         markers = scribbles(truth)["stroke"]
-        ours, theirs = gcut.segment(photo, markers=markers), PEERS["skimage watershed"]
+        ours, theirs = gcut.segment(photo, markers=markers), PEERS["skimage watershed"]["stroke"]
         leads.append(np.mean(ours.classes == truth) - np.mean(theirs(photo, markers) == truth))
     assert np.mean(leads) > 0.03
