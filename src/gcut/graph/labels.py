@@ -35,6 +35,14 @@ def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
     return result
 
 
+def joined_to(places: Longs, classes: Array) -> Bools:
+    """The connected pieces of `classes` that hold any of the pixels at these flat indices."""
+    pieces, count = connected_pieces(classes)
+    is_joined = np.zeros(count, bool)
+    is_joined[pieces.take(places)] = True
+    return is_joined[pieces]
+
+
 def bounding_box(inside: Bools) -> tuple[slice, ...]:
     """The least box that holds every true pixel. There must be one."""
     axes = set(range(inside.ndim))
