@@ -13,7 +13,7 @@ from gcut.graph.labels import region_areas
 from gcut.graph.scales import without_small_regions
 from gcut.io.extras import require_dask_extra
 from gcut.io.reading import ImageSource, MaskSource, as_image
-from gcut.methods import METHODS, find_method
+from gcut.methods import METHODS, check_use_of_markers, find_method
 from gcut.model.arrays import Array
 from gcut.model.errors import OptionError
 from gcut.model.image import ChannelAxis, Image
@@ -80,7 +80,7 @@ def segment(
     for name, value in (("n_regions", n_regions), ("workers", workers), ("tile_size", tile_size)):
         check(name, value, int | None, low=1)
     check("min_size", min_size, int | None, low=0)
-    _check_use_of_markers(method, markers is not None)
+    check_use_of_markers(method, markers is not None)
 
     if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3:
         channel_axis = -1 if getattr(image, "shape", ())[3:] == (3,) else None  # A volume
@@ -132,11 +132,3 @@ def _segment_in_memory(
         image, settings=settings, derived=derived, levels=levels, **regions._asdict()
     )
     return result.with_markers(marks) if marks and not seeds else result
-
-
-def _check_use_of_markers(method: Method, are_given: bool) -> None:
-    if method.markers == "needed" and not are_given:
-        raise OptionError(f"{method.name} needs markers: a label image of scribbles")
-    if method.markers == "refused" and are_given:
-        able = ", ".join(name for name, other in METHODS.items() if other.markers != "refused")
-        raise OptionError(f"{method.name} takes no markers: choose from {able}")

@@ -125,24 +125,24 @@ def test_a_run_cut_off_at_any_move_is_made_good(monkeypatch, has_earlier_run, co
 
 def test_a_live_runs_drafts_are_left_and_a_dead_ones_removed():
     live = Staging(Path("out"))
-    draft = live.draft(b"half")
     dead = save_stripes("out/.gcut-unfinished-dead/draft").parent
-    run()
-    assert (draft.exists(), dead.exists()) == (True, False)
+    with live.drafting() as drafts:
+        run()
+        assert (drafts.exists(), dead.exists()) == (True, False)
     live.close()
 
 
 def test_a_full_disk_stops_the_batch_and_keeps_earlier_results(monkeypatch):
     images = [save_stripes(f"in/{name}.png") for name in "abc"]
     segment(*images, "-o", "out")
-    before, drafts, draft = contents("out"), itertools.count(), Staging.draft
+    before, drafts, draft = contents("out"), itertools.count(), Path.write_bytes
 
-    def draft_until_full(staging, content):
+    def draft_until_full(path, content):
         if next(drafts):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return draft(staging, content)
+        return draft(path, content)
 
-    monkeypatch.setattr(Staging, "draft", draft_until_full)
+    monkeypatch.setattr(Path, "write_bytes", draft_until_full)
     ran = segment(*images, "-o", "out", "--regions", 2, "--workers", 1)
     assert (ran.status, contents("out")) == (1, before)
     assert [os.strerror(errno.ENOSPC) in problem for problem in ran.problems] == [True]

@@ -85,5 +85,5 @@ def imported_by(*arguments):
 def test_light_commands_stay_light():
     assert {"cyclopts", "numpy"} & imported_by("--help") == {"cyclopts"}
     assert not {"numba", "scipy", "skimage"} & imported_by("methods")
-    segment("in", "-o", "out")
+    assert not {"dask", "distributed", "zarr"} & imported_by("segment", "in", "-o", "out", *QUICK)
     assert "numba" not in imported_by("segment", "in", "-o", "out", *QUICK)

@@ -39,7 +39,9 @@ def test_the_command_gives_what_the_library_gives():
 
 def test_every_kind_of_output_can_be_saved_and_is_in_the_help():
     assert segment("a.png", "-o", "out", "--save", ",".join(OUTPUTS)).status == 0
-    assert set(contents("out")) == {f"a{output.suffix}" for output in OUTPUTS.values()}
+    assert {path.name for path in Path("out").iterdir()} == {
+        f"a{output.suffix}" for output in OUTPUTS.values()
+    }
     help_text = gcut("segment", "--help").out
     assert [kind for kind in OUTPUTS if kind != "record" and kind not in help_text] == []
 
@@ -60,6 +62,10 @@ def test_every_kind_of_output_can_be_saved_and_is_in_the_help():
         (["--colour"], "--colour"),
         (["--regions", 9000], "a.png: cannot give 9000 regions"),
         (["--mask", "missing.png"], "missing.png"),
+        (["--markers", "a.png"], "takes no markers"),
+        (["--spacing", "1,-1"], "--spacing must be"),
+        (["--spacing", "big"], "--spacing must be"),
+        (["--tile-size", 0], "--tile-size"),
         (["--bands", 4], "band"),
         (["--max-pixels", 100], "--max-pixels"),
     ],
@@ -102,7 +108,7 @@ def test_no_output_tells_where_a_photo_was_taken():
     segment(Path("photo.jpg").resolve(), "-o", "out", "--save", ",".join(OUTPUTS))
     outputs = contents("out")
     photo = re.search(rb"webp;base64,([^\"]+)", outputs["photo.html"])[1]
-    for content in (*outputs.values(), b64decode(photo)):
+    for content in (*filter(None, outputs.values()), b64decode(photo)):
         assert b"Home Street" not in content
         assert Path.cwd().name.encode() not in content
 

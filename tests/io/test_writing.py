@@ -15,8 +15,10 @@ from pycocotools.coco import COCO
 from shapely.geometry import shape
 
 import gcut
+from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS, output_for
 from gcut.io.reading import read_labels
+from gcut.io.saved import saved_result
 from tests.measure.test_polygons import drawn_back
 from tests.results import result_of, tangle
 from tests.scenes import quad, quadrants
@@ -37,6 +39,8 @@ def result():
         ("overlay.png", "overlay"),
         ("a_overlay.png", "overlay"),
         ("a.npz", "result"),
+        ("a.zarr", "zarr"),
+        ("a.ome.zarr", "zarr"),
     ],
 )
 def test_the_name_gives_the_format(name, kind):
@@ -48,7 +52,7 @@ def test_an_unknown_ending_lists_the_known(result, tmp_path):
         gcut.write(result, tmp_path / "a.jpg")
 
 
-@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.npy"])
+@pytest.mark.parametrize("name", ["a.tif", "a.png", "a.npy", "a.zarr"])
 def test_labels_come_back(result, tmp_path, name):
     gcut.write(result, tmp_path / "new" / name)
     assert np.array_equal(read_labels(tmp_path / "new" / name), result.labels)
@@ -149,7 +153,7 @@ def test_no_output_tells_where_a_photo_was_taken_or_lies(tmp_path):
     result = gcut.segment(folder / "a.jpg", "gcut-paper")
     for output in OUTPUTS.values():
         gcut.write(result, path := tmp_path / f"a{output.suffix}")
-        assert b"whereabouts" not in path.read_bytes()
+        assert not any(b"whereabouts" in file.read_bytes() for file in files_in(path))
     with zipfile.ZipFile(tmp_path / "a.gcut.npz") as archive:
         assert not any(b"whereabouts" in archive.read(name) for name in archive.namelist())
 
@@ -166,17 +170,19 @@ def test_the_record(result, tmp_path):
 def test_a_reopened_result_gives_the_same_bytes_at_another_time(pixels, tmp_path, monkeypatch):
     result = gcut.segment(pixels, "gcut-paper")
     gcut.write(result, tmp_path / "a.gcut.npz")
-    before = {name: output.encode(result.coarser()) for name, output in OUTPUTS.items()}
+    for output in OUTPUTS.values():
+        gcut.write(result.coarser(), tmp_path / f"before{output.suffix}")
     monkeypatch.setattr("time.time", lambda: 2e9)
     reopened = gcut.load(tmp_path / "a.gcut.npz")
     assert np.array_equal(reopened.boundary_strength(), result.boundary_strength())
     for name, output in OUTPUTS.items():
-        assert output.encode(reopened.coarser()) == before[name], name
+        gcut.write(reopened.coarser(), after := tmp_path / f"after{output.suffix}")
+        assert content_digest(after) == content_digest(tmp_path / f"before{output.suffix}"), name
 
 
 def test_load_refuses_foreign_newer_and_damaged_files(result, tmp_path, monkeypatch):
     np.savez(tmp_path / "foreign.npz", labels=result.labels)
-    (tmp_path / "cut.npz").write_bytes(OUTPUTS["result"].encode(result)[:-100])
+    (tmp_path / "cut.npz").write_bytes(saved_result(result)[:-100])
     tree = result.scales.tree._replace(merges=result.scales.tree.merges[:, [0, 0]])
     gcut.write(replace(result, scales=replace(result.scales, tree=tree)), tmp_path / "odd.npz")
     with monkeypatch.context() as patch:
@@ -235,4 +241,4 @@ def test_permissions_are_ordinary_or_those_of_the_replaced_file(result, tmp_path
 def test_listing_the_outputs_imports_nothing_slow():
     code = "import sys, gcut.io.outputs; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numba", "scipy", "skimage", "tifffile", "rasterio"} & set(loaded)
+    assert not {"numba", "scipy", "skimage", "tifffile", "rasterio", "dask", "zarr"} & set(loaded)

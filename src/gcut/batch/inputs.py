@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from gcut.batch.records import is_output, shared_depth
 from gcut.io.failures import UnknownFormatError
+from gcut.io.limits import is_zarr
 
 
 class Input(NamedTuple):
@@ -45,7 +46,8 @@ def find_inputs(
     """
     found = Found()
     taken: dict[Path, tuple[Input, Path]] = {}
-    for place in places:
+    for given in places:
+        place = _absolute(given) if given.name in ("", "..") and is_zarr(given) else given
         root, files = _search(place, real_path(out), found.problems)
         if root is None:
             continue
@@ -72,7 +74,7 @@ def find_inputs(
 
 def _search(place: Path, out: Path, problems: list[str]) -> tuple[Path | None, list[Path]]:
     """The folder that a place starts from, and all the files that it covers."""
-    if place.is_file():
+    if place.is_file() or is_store(place):
         return place.parent, [place]
     if place.is_dir():
         return place, list(_walk(place, out, problems))
@@ -82,11 +84,16 @@ def _search(place: Path, out: Path, problems: list[str]) -> tuple[Path | None, l
     root = Path(*takewhile(lambda part: not _is_pattern(part), place.parts))
     starts_in_out = real_path(root).is_relative_to(out)
     files: dict[Path, Path] = {}
+    stores: set[Path] = set()
     matches = map(Path, sorted(glob.glob(str(place), recursive=True)))  # noqa: PTH207
     # `**` goes round a loop of links, so a file keeps only the shortest way to it.
     for match in sorted(matches, key=lambda match: len(match.parts)):
+        if not stores.isdisjoint(match.parents):
+            continue
+        if is_store(match):
+            stores.add(match)
         if starts_in_out or not real_path(match).is_relative_to(out):
-            for path in _walk(match, out, problems) if match.is_dir() else [match]:
+            for path in _walk(match, out, problems) if _is_searched(match) else [match]:
                 files.setdefault(path.parent.resolve() / path.name, path)
     return root, list(files.values())
 
@@ -102,7 +109,7 @@ def _walk(top: Path, out: Path, problems: list[str]) -> Iterator[Path]:
             for path in sorted(folder.iterdir()):
                 if path.name.startswith("."):
                     continue
-                if not path.is_dir():
+                if not _is_searched(path):
                     yield path
                 elif path.is_symlink():  # Last, so that a folder goes by its own name if it can.
                     folders.append(path)
@@ -110,6 +117,15 @@ def _walk(top: Path, out: Path, problems: list[str]) -> Iterator[Path]:
                     folders.appendleft(path)
         except OSError as error:
             problems.append(f"{folder}: {error.strerror}")
+
+
+def is_store(path: Path) -> bool:
+    """Whether a folder is one image, a Zarr, and so is not searched for others."""
+    return path.is_dir() and (path.suffix.lower() == ".zarr" or is_zarr(path))
+
+
+def _is_searched(path: Path) -> bool:
+    return path.is_dir() and not is_store(path)
 
 
 def real_path(path: Path) -> Path:

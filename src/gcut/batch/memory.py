@@ -23,6 +23,7 @@ class PixelBudget:
     """Lets images in one at a time, while those already in hold less than the budget.
 
     An image's size is known only once it is read, so the bound is the budget and one image.
+    A lazy image takes all of it, since its tiles keep every thread busy.
     """
 
     def __init__(self, budget: int = BUDGET) -> None:
@@ -38,6 +39,7 @@ class PixelBudget:
             loaded = load()
             # Many bands, or deep ones, count as more pixels.
             size = max(math.prod(loaded.image.shape), loaded.image.pixels.nbytes // 8)
+            size = max(size, self._budget) if loaded.image.is_lazy else size
             self._add(size)
         try:
             yield loaded, min(size / self._budget, 1)

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from gcut.batch.inputs import Input, real_path
 from gcut.batch.recipes import Recipe
-from gcut.batch.records import Source, file_digest, place_of, read_record
+from gcut.batch.records import Source, input_digest, place_of, read_record
 from gcut.io.outputs import OUTPUTS
 
 
@@ -17,11 +17,12 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
 
     An input keeps the name that an earlier run gave it. Otherwise it gets its stem, if no other
     input shares that, or else its whole name, numbered if need be. No output's path is that of
-    a file that the batch reads.
+    a file that the batch reads, or of a folder that holds one.
     """
     out_folder = out.resolve()
     read = [*(item.path for item in inputs), *recipe.other_files]
     taken = {_key(name) for p in read for name in (real_path(p), p.parent.resolve() / p.name)}
+    taken |= {_key(folder) for folder in {f for p in read for f in real_path(p).parents}}
     stems = Counter(_key(item.subfolder / recipe.names_for(item.path)[0]) for item in inputs)
 
     def choose(item: Input) -> Path:
@@ -54,7 +55,7 @@ def _is_source(path: Path, source: Source, folder: Path) -> bool:
     if source.name != path.name:
         return False
     try:
-        return source.place == place_of(path, folder) or source.sha256 == file_digest(path)
+        return source.place == place_of(path, folder) or source.sha256 == input_digest(path)
     except OSError:  # The batch names the cause when it comes to this file.
         return False
 

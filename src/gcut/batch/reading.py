@@ -1,16 +1,17 @@
 """The options for reading images, light enough for `gcut --help`."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gcut.io.limits import MAX_PIXELS
 from gcut.model.errors import OptionError
 
 if TYPE_CHECKING:
+    from gcut.io.decoders.request import Lazy
     from gcut.model.arrays import Bools
-    from gcut.model.image import Image
+    from gcut.model.image import ChannelAxis, Image
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,39 +26,57 @@ class Reading:
         An image that is black or transparent where the inputs are to be left out.
     channel_axis
         The axis of the bands, for a file that does not say: 0 if first, -1 if last.
+    volume
+        Take a stack whose axes have no names as a volume.
+    spacing
+        The size of a pixel, as Y,X. Three numbers, Z,Y,X, also say that a stack is a volume.
     plane
         The plane of a stack or the frame of an animation, from 0.
+    time
+        The plane or volume of a time series, from 0.
     series
         The image in a file of several, from 0.
     max_pixels
-        Larger images are refused.
+        Larger images are refused. By default 300 million, and far more for TIFF, NPY and Zarr.
     """
 
     bands: str | None = None
     mask: Path | None = None
     channel_axis: int | None = None
+    volume: bool = False
+    spacing: str | None = None
     plane: int | None = None
+    time: int | None = None
     series: int | None = None
-    max_pixels: int = MAX_PIXELS
+    max_pixels: int | None = None
 
     def __post_init__(self) -> None:
         """Refuse once what `read` would refuse for every file."""
-        for name, least in (("plane", 0), ("series", 0), ("max_pixels", 1)):
+        for name, least in (("plane", 0), ("time", 0), ("series", 0), ("max_pixels", 1)):
             if (value := getattr(self, name)) is not None and value < least:
                 raise OptionError(f"--{name.replace('_', '-')} must be at least {least}")
+        if self.spacing is not None and len(self._sizes) not in (2, 3):
+            raise OptionError(
+                f"--spacing must be positive numbers, Y,X or Z,Y,X, not {self.spacing}"
+            )
 
-    def read(self, path: Path) -> "Image":
+    def read(self, path: Path, lazy: "Lazy" = "auto") -> "Image":
         from gcut.io.reading import read
 
         bands = None if self.bands is None else [band.strip() for band in self.bands.split(",")]
+        unnamed: ChannelAxis = None if self.volume or len(self._sizes) == 3 else "auto"
         image = read(
             path,
             bands=bands and [int(band) if band.isdecimal() else band for band in bands],
-            channel_axis="auto" if self.channel_axis is None else self.channel_axis,
+            channel_axis=unnamed if self.channel_axis is None else self.channel_axis,
             plane=self.plane,
+            time=self.time,
             series=self.series,
+            lazy=lazy,
             max_pixels=self.max_pixels,
         )
+        if self._sizes:
+            image = image.with_spacing(self._sizes)
         return image if self.valid is None else image.masked(self.valid)
 
     @cached_property
@@ -67,4 +86,13 @@ class Reading:
             return None
         from gcut.io.reading import read_mask
 
-        return read_mask(self.mask, max_pixels=self.max_pixels)
+        return read_mask(self.mask, lazy="auto", max_pixels=self.max_pixels)
+
+    @property
+    def _sizes(self) -> list[float]:
+        """The numbers in `spacing`, or none if some are not sizes."""
+        try:
+            sizes = [float(size) for size in (self.spacing or "").split(",")]
+        except ValueError:
+            return []
+        return sizes if all(0 < size < math.inf for size in sizes) else []

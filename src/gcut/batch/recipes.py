@@ -1,19 +1,20 @@
 """What a batch does with each file: segment an image, or pick a count from a saved result."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import gcut
-from gcut.batch.inputs import real_path
+from gcut.batch.inputs import is_store, real_path
 from gcut.batch.reading import Reading
-from gcut.batch.records import is_output, read_record
+from gcut.batch.records import input_digest, is_output, read_record
 from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.outputs import OUTPUTS
+from gcut.methods import check_use_of_markers
+from gcut.model.arrays import Array
 from gcut.model.image import Image
 from gcut.model.method import Method
 
@@ -25,13 +26,13 @@ _SAVED = OUTPUTS["result"].suffix
 
 
 def is_image(path: Path) -> bool:
-    """Whether a file is named as an image, and is none that gcut made."""
+    """Whether this is a Zarr or is named as an image, and is none that gcut made."""
     is_named_so = path.suffix.lower() in IMAGE_SUFFIXES and not path.name.endswith(SHEET_SUFFIX)
-    return is_named_so and not is_output(path)
+    return (is_named_so or is_store(path)) and not is_output(path)
 
 
 class Started(NamedTuple):
-    """An image in memory, and the rest of its work as a function of the number of threads."""
+    """An open image, and the rest of its work as a function of the number of threads."""
 
     image: Image
     finish: Callable[[int], "Segmentation"]
@@ -63,7 +64,10 @@ class Recipe(ABC):
 
 @dataclass(frozen=True)
 class Segmenting(Recipe):
-    """Read each image, and call `gcut.segment` with these arguments."""
+    """Read each image, and call `gcut.segment` with these arguments.
+
+    With `is_tiled` or a `tile_size`, even an image that would fit in memory is cut into tiles.
+    """
 
     noun = "images"
 
@@ -72,31 +76,53 @@ class Segmenting(Recipe):
     n_regions: int | None = None
     min_size: int | None = None
     seed: int = 0
+    markers: Path | None = None
+    tile_size: int | None = None
+    is_tiled: bool = False
+
+    def __post_init__(self) -> None:
+        check_use_of_markers(self.method, self.markers is not None)
 
     def is_wanted(self, path: Path) -> bool:
         return is_image(path) and real_path(path) not in map(real_path, self.other_files)
 
     def names_for(self, path: Path) -> tuple[str, str]:
-        parts = {"series": self.reading.series, "plane": self.reading.plane}
+        parts = {part: getattr(self.reading, part) for part in ("series", "time", "plane")}
         ending = "".join(f"-{part}{n}" for part, n in parts.items() if n is not None)
         return path.stem + ending, path.name + ending
 
     def options(self) -> dict[str, Any]:
-        valid = self.reading.valid
-        mask = None if valid is None else hashlib.sha256(valid.tobytes()).hexdigest()
-        reading = asdict(self.reading) | {"mask": mask, "max_pixels": None}
+        # Reading them now gives one error for all the inputs.
+        mask = None if self.reading.valid is None else self.reading.mask
+        markers = None if self._scribbles is None else self.markers
+        digests = {
+            "mask": mask and input_digest(mask),
+            "markers": markers and input_digest(markers),
+        }
+        reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
         method = {"name": self.method.name, "method": self.method.recorded_settings()}
-        return asdict(self) | method | {"reading": reading}
+        return asdict(self) | method | digests | {"reading": reading}
 
     def start(self, path: Path) -> Started:
-        image = self.reading.read(path)
+        image = self.reading.read(path, lazy=True if self.is_tiled or self.tile_size else "auto")
         options: dict[str, Any] = {"n_regions": self.n_regions, "min_size": self.min_size}
+        options |= {"markers": self._scribbles}
+        if self.tile_size:
+            options |= {"tile_size": self.tile_size}
         segment = partial(gcut.segment, image, self.method, rng=self.seed, **options)
         return Started(image, lambda threads: segment(workers=threads))
 
     @property
     def other_files(self) -> list[Path]:
-        return [self.reading.mask] if self.reading.mask else []
+        return [path for path in (self.reading.mask, self.markers) if path]
+
+    @cached_property
+    def _scribbles(self) -> Array | None:
+        if self.markers is None:
+            return None
+        from gcut.io.reading import read_labels
+
+        return read_labels(self.markers, max_pixels=self.reading.max_pixels)
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS
 
 _LARGEST = 1 << 20  # Another program's JSON file may be of any size.
+_LARGEST_DIGESTED = 1 << 30
 
 
 class Source(NamedTuple):
@@ -91,6 +93,13 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def input_digest(path: Path) -> str:
+    """What tells whether an input has changed: its SHA-256, unless that means reading gigabytes.
+
+    Then its files' sizes and dates serve. The system sets one of those dates at every change.
+    """
+    stats = {str(file.relative_to(path)): file.stat() for file in files_in(path)}
+    if sum(stat.st_size for stat in stats.values()) <= _LARGEST_DIGESTED:
+        return content_digest(path)
+    stamps = {name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
+    return f"dates-{digest(stamps)}"

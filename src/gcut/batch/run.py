@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
 from enum import Enum, auto
 from functools import partial
@@ -15,9 +16,10 @@ from gcut.batch.inputs import Input, find_inputs
 from gcut.batch.memory import PixelBudget
 from gcut.batch.names import choose_bases
 from gcut.batch.recipes import Recipe
-from gcut.batch.records import Source, digest, file_digest, output_path, place_of
+from gcut.batch.records import Source, digest, input_digest, output_path, place_of
 from gcut.batch.saving import Target
 from gcut.batch.staging import Staging
+from gcut.io.limits import is_zarr
 from gcut.model.errors import InputError, OutputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -93,17 +95,28 @@ class Batch:
             return Ending(item.path, State.FAILED, problem=describe(error, item.path))
 
     def _process(self, path: Path, base: Path) -> Ending:
-        if not path.is_file():
+        if path.is_dir() and not is_zarr(path):
+            raise InputError("this folder has no Zarr metadata")
+        if not (path.is_file() or path.is_dir()):
             raise InputError("a broken link" if path.is_symlink() else "not a file")
-        source = Source(path.name, place_of(path, base.parent), file_digest(path))
+        source = Source(path.name, place_of(path, base.parent), input_digest(path))
         target = Target.inspect(base, source, self._request)
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         if target.record and target.is_current and not kinds and not self._overwrite:
             return Ending(path, State.ALREADY_DONE, target.record.n_regions, edited=edited)
         with self._budget.admit(lambda: self._recipe.start(path)) as (started, share):
+            target.check(started.image, kinds, self._overwrite)
             # An image gets the threads that few images, or large ones, leave idle.
-            threads = round(self._workers * max(share, 1 / len(self._bases)))
-            result = started.finish(max(threads, 1))
-            files = target.save(result, kinds, self._staging, self._overwrite)
+            threads = max(round(self._workers * max(share, 1 / len(self._bases))), 1)
+            with _dask_threads(threads) if started.image.is_lazy else nullcontext():
+                result = started.finish(threads)
+                files = target.save(result, kinds, self._staging, self._overwrite)
         return Ending(path, State.WRITTEN, result.n_regions, files, edited)
+
+
+def _dask_threads(count: int) -> AbstractContextManager[object]:
+    """The setting is process-wide, but a lazy image is never at work beside another."""
+    import dask
+
+    return dask.config.set(num_workers=count)

@@ -1,16 +1,19 @@
 """Putting a result's files in place without replacing anything that the user made."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gcut.batch.records import Record, Source, file_digest, output_path, read_record, signed
+from gcut.batch.records import Record, Source, output_path, read_record, signed
 from gcut.batch.staging import Staging
+from gcut.io.atomic import check_writable, writing
+from gcut.io.encoders.record import record_json
+from gcut.io.folders import content_digest, was_written_by_gcut
 from gcut.io.outputs import OUTPUTS
 from gcut.model.errors import OutputError
+from gcut.model.image import Image
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation
@@ -60,36 +63,40 @@ class Target:
         due = {*asked, *self.intact} - self.current.keys() | set(asked if overwrite else ())
         return [kind for kind in OUTPUTS if kind in due and kind != "record"]
 
+    def check(self, image: Image, kinds: Collection[str], overwrite: bool) -> None:
+        """Refuse now what would otherwise be refused once the work is done."""
+        check_writable(self.base.parent)
+        for kind in (*kinds, "record"):
+            OUTPUTS[kind].check(image)
+            # A short run may go ahead, since it could give the very file that is in the way.
+            if image.is_lazy or OUTPUTS[kind].is_folder:
+                self._is_replaced(kind, None, overwrite)
+
     def save(
         self, result: "Segmentation", kinds: Collection[str], staging: Staging, overwrite: bool
     ) -> list[Path]:
         """Write all of the files and their record, or none."""
-        drafts, digests = {}, {}
-
-        def draft(kind: str, content: bytes) -> None:
-            digests[kind] = hashlib.sha256(content).hexdigest()
-            try:
-                drafts[kind] = staging.draft(content)
-            except OSError as error:
-                path = output_path(self.base, kind)
-                raise OutputError(f"cannot write {path}: {error.strerror}") from error
-
-        try:
+        with staging.drafting() as folder:
+            drafts = {kind: folder / kind for kind in (*kinds, "record")}
             for kind in kinds:
-                draft(kind, OUTPUTS[kind].encode(result))
-            record = OUTPUTS["record"].encode(result)
-            draft("record", signed(record, self.source, self.request, self.current | digests))
+                with writing(output_path(self.base, kind)):
+                    OUTPUTS[kind].save(result, drafts[kind])
+            digests = {kind: content_digest(drafts[kind]) for kind in kinds}
+            record = signed(record_json(result), self.source, self.request, self.current | digests)
+            with writing(output_path(self.base, "record")):
+                drafts["record"].write_bytes(record)
+            digests["record"] = content_digest(drafts["record"])
             replaced = [k for k in drafts if self._is_replaced(k, digests[k], overwrite)]
             with staging.turn():
                 self._move(drafts, replaced)
-        finally:
-            for path in drafts.values():
-                path.unlink(missing_ok=True)
         return [output_path(self.base, kind) for kind in drafts]
 
-    def _is_replaced(self, kind: str, new_digest: str, overwrite: bool) -> bool:
+    def _is_replaced(self, kind: str, new_digest: str | None, overwrite: bool) -> bool:
         """Whether other content lies at an output's path. Refuse, if that is the user's."""
         path = output_path(self.base, kind)
+        is_recorded = kind in self.intact | self.edited
+        if path.is_dir() and not (is_recorded and was_written_by_gcut(path)):
+            raise OutputError(f"{path} is a folder that gcut has not recorded: move it")
         found = _digest_if_there(path)
         if found in (None, new_digest):
             return False
@@ -99,7 +106,7 @@ class Target:
             if record and self.record is None and record.source != self.source:
                 raise OutputError(f"another run has just written {path}; run again")
         else:
-            was_written, is_ours = kind in self.intact | self.edited, found == self.intact.get(kind)
+            was_written, is_ours = is_recorded, found == self.intact.get(kind)
         if not (is_ours or overwrite):
             state = "has been edited" if was_written else "is not a file that gcut has recorded"
             raise OutputError(f"{path} {state}: move it, or pass --overwrite to replace it")
@@ -108,13 +115,16 @@ class Target:
     def _move(self, drafts: Mapping[str, Path], replaced: Collection[str]) -> None:
         """In this order, wherever a kill strikes, each file left is one that the record lists."""
         self.base.parent.mkdir(parents=True, exist_ok=True)
-        for kind in set(replaced) - {"record"}:
-            output_path(self.base, kind).unlink(missing_ok=True)
+        for kind, draft in drafts.items():
+            if (path := output_path(self.base, kind)).is_dir():
+                path.rename(draft.with_suffix(".old"))  # It goes with the drafts.
+            elif kind in replaced and kind != "record":
+                path.unlink(missing_ok=True)
         for kind in sorted(drafts, key=lambda kind: kind != "record"):
             drafts[kind].replace(output_path(self.base, kind))
 
 
 def _digest_if_there(path: Path) -> str | None:
     with suppress(FileNotFoundError):
-        return file_digest(path)
+        return content_digest(path)
     return None

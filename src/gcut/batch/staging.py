@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from gcut.io.folders import remove_drafts
 from gcut.model.errors import OutputError
 
 _PREFIX = ".gcut-unfinished-"
@@ -28,15 +29,17 @@ class Staging:
                     pass
                 shutil.rmtree(abandoned)
 
-    def draft(self, content: bytes) -> Path:
-        """Write a file that `close` removes unless it has been moved."""
-        path = self._folder / os.urandom(8).hex()
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """A folder for one image's drafts. What has not been moved out of it is removed."""
+        folder = self._folder / os.urandom(8).hex()
         with self.turn():
-            self._claim.acquire()  # This makes the folders.
-            file = path.open("xb")
-        with file:
-            file.write(content)
-        return path
+            self._claim.acquire()  # This makes the folders above.
+            folder.mkdir()
+        try:
+            yield folder
+        finally:
+            remove_drafts(folder)
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -50,7 +53,7 @@ class Staging:
         with self._turn:
             self._is_closed = True
             self._claim.release(force=True)
-            shutil.rmtree(self._folder, ignore_errors=True)
+            remove_drafts(self._folder)
 
 
 def _claim_on(folder: Path) -> BaseFileLock:

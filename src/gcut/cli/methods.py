@@ -5,6 +5,8 @@ import math
 from dataclasses import Field, fields
 from typing import Any, Literal, get_args, get_origin
 
+_MARKERS = {"refused": "", "optional": "Takes markers.", "needed": "Needs markers."}
+
 
 def methods(name: str | None = None, /) -> None:
     """List the methods and their settings.
@@ -24,6 +26,9 @@ def methods(name: str | None = None, /) -> None:
     for method in [type(find_method(name))] if name else METHODS.values():
         summary = (inspect.getdoc(method) or "").partition("\n")[0]
         table.add_row(method.name, summary, style="bold")
+        takes = ["Takes volumes." * method.takes_volumes, _MARKERS[method.markers]]
+        if any(takes):
+            table.add_row("", " ".join(takes).strip())
         for field in fields(method):
             if field.metadata:
                 table.add_row(*_describe(field))

@@ -21,8 +21,8 @@ Out = Annotated[Path, Parameter(alias="-o", help="The folder for the outputs.")]
 Save = Annotated[
     str,
     Parameter(
-        help="The outputs, separated by commas: labels (TIFF), png or npy (labels too), overlay, "
-        "mean (colours), cutouts, table, polygons, coco, report, result (for `gcut pick`)."
+        help="The outputs, separated by commas: labels (TIFF), zarr, png or npy (labels too), "
+        "overlay, mean (colours), cutouts, table, polygons, coco, report, result (for `gcut pick`)."
     ),
 ]
 Workers = Annotated[
@@ -41,11 +41,14 @@ def split(listed: str) -> list[str]:
 
 
 def output_kinds(listed: str) -> list[str]:
+    from gcut.io.extras import require_dask_extra
     from gcut.io.outputs import OUTPUTS
 
     for kind in split(listed):
         if kind not in OUTPUTS:
             raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
+        if OUTPUTS[kind].is_folder:
+            require_dask_extra(f"--save {kind}")
     return split(listed)
 
 

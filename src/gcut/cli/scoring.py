@@ -85,7 +85,7 @@ def compare(
     images
         Image files, folders and patterns.
     methods
-        Names, separated by commas. By default all that need no extra.
+        Names, separated by commas. By default all that can do the image as it is.
     truth
         A label image or a BSDS500 .mat file, or a folder in which each is found by its name.
     regions
@@ -99,22 +99,25 @@ def compare(
     from gcut.evaluation import comparison
     from gcut.evaluation.label_files import find_truths
     from gcut.evaluation.sheet import draw_sheet
+    from gcut.io.atomic import check_writable
     from gcut.io.encoders.rasters import png_bytes
     from gcut.methods import METHODS, find_method
 
-    always_there = [name for name, method in METHODS.items() if not method.needs_extra]
-    names = options.split(methods) if methods else always_there
-    chosen = [find_method(name) for name in names]
+    named = [find_method(name) for name in options.split(methods)] if methods else []
+    unaided = [m for m in METHODS.values() if not m.needs_extra and m.markers != "needed"]
     found, staging = find_inputs(images, out, is_image, "images"), Staging(out)
 
     def make_sheet(path: Path, folder: Path) -> None:
-        image, truths = reading.read(path), find_truths(path, truth) if truth else None
+        check_writable(folder)
+        image, truths = reading.read(path, lazy=False), find_truths(path, truth) if truth else None
+        chosen = named or [m() for m in unaided if m.takes_volumes or not image.is_volume]
         run = {"n_regions": regions, "rng": seed, "workers": workers}
         with showing_progress():
             trials = list(comparison.compare(image, chosen, truths, **run))
-        draft = staging.draft(png_bytes(draw_sheet(image, trials, truths)))
-        folder.mkdir(parents=True, exist_ok=True)
-        say(f"{path}: {draft.replace(_free_path(folder, path.stem, SHEET_SUFFIX))}")
+        with staging.drafting() as drafts:
+            (draft := drafts / "sheet").write_bytes(png_bytes(draw_sheet(image, trials, truths)))
+            folder.mkdir(parents=True, exist_ok=True)
+            say(f"{path}: {draft.replace(_free_path(folder, path.stem, SHEET_SUFFIX))}")
         print_table([_row(t) for t in trials if isinstance(t, comparison.Trial)], _HEADINGS)
         for refusal in trials:
             if isinstance(refusal, comparison.Refusal):

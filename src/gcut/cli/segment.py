@@ -9,6 +9,7 @@ from gcut.cli import options
 from gcut.cli.options import Natural, Out, Overwrite, Positive, ReadingOptions, Save, Workers
 
 _REGIONS = Parameter(group=Group("Regions", sort_key=1))
+_TILES = Parameter(group=Group("Large images", sort_key=3))
 
 
 def segment(
@@ -23,8 +24,11 @@ def segment(
     settings: Annotated[tuple[str, ...], _REGIONS, Parameter("--set", show_default=False)] = (),
     regions: Annotated[Positive | None, _REGIONS] = None,
     min_size: Annotated[Natural | None, _REGIONS] = None,
+    markers: Annotated[Path | None, _REGIONS] = None,
     seed: Annotated[Natural, _REGIONS] = 0,
     reading: ReadingOptions = options.WHOLE_FILE,
+    tile_size: Annotated[Positive | None, _TILES] = None,
+    scheduler: Annotated[str | None, _TILES] = None,
 ) -> int:
     """Split images into regions, and save the results.
 
@@ -40,14 +44,24 @@ def segment(
         The exact number of regions. By default the method chooses.
     min_size
         Regions of fewer pixels join a neighbour.
+    markers
+        A label image of scribbles. Differently marked pixels end in different regions.
     seed
         Seeds the search.
+    tile_size
+        Work in tiles of this side. By default only an image that would not fit is tiled.
+    scheduler
+        Work in tiles on the Dask cluster at this address. Its workers must see the inputs.
     """
     from gcut.batch.recipes import Segmenting
     from gcut.cli.batches import run_batch
+    from gcut.cli.cluster import connected_to
 
-    recipe = Segmenting(options.configured(method, settings), reading, regions, min_size, seed)
-    return run_batch(inputs, out, recipe, options.output_kinds(save), workers, overwrite)
+    chosen, kinds = options.configured(method, settings), options.output_kinds(save)
+    is_tiled = scheduler is not None
+    recipe = Segmenting(chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled)
+    with connected_to(scheduler):
+        return run_batch(inputs, out, recipe, kinds, workers, overwrite)
 
 
 def pick(

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gcut.evaluation.bsds import read_truths
+from gcut.io.limits import is_zarr
 from gcut.io.reading import read, read_labels
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores, sm
 from gcut.model.arrays import Array
@@ -19,7 +20,7 @@ from gcut.runtime import progress
 
 Zero = Literal["auto", "masked", "region"]
 
-_LOSSLESS = {".tif", ".tiff", ".png", ".npy", ".bmp", ".gif", ".pgm"}
+_LOSSLESS = {".tif", ".tiff", ".png", ".npy", ".zarr", ".bmp", ".gif", ".pgm"}
 _PHOTOS = _LOSSLESS | {".jpg", ".jpeg", ".webp", ".avif", ".heic", ".ppm"}
 _TRUTHS = _LOSSLESS | {".mat"}
 _OWN_LABELS = ".labels"
@@ -121,7 +122,7 @@ def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -
     labels, truths = read_labels(path), _read_truth(truth)
     axis: ChannelAxis = None if labels.ndim == 3 else "auto"
     picture = None if image is None else read(image, channel_axis=axis, lazy=False)
-    is_masked = path.stem.endswith(_OWN_LABELS) if zero == "auto" else zero == "masked"
+    is_masked = _stem(path).endswith(_OWN_LABELS) if zero == "auto" else zero == "masked"
     used = labels != 0 if is_masked else np.ones(labels.shape, bool)
     try:
         return Scores(
@@ -141,18 +142,22 @@ def _read_truth(path: Path) -> list[Array]:
 
 
 def _name(path: Path) -> str:
-    return path.stem.removesuffix(_OWN_LABELS)
+    return _stem(path).removesuffix(_OWN_LABELS)
+
+
+def _stem(path: Path) -> str:
+    return path.stem.replace(f"{_OWN_LABELS}.ome", _OWN_LABELS)
 
 
 def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, list[Path]]:
     """A file, or the files of those types in a folder and below it, by name."""
     if not place.exists():
         raise InputError(f"{place}: there is no such file or folder")
-    if not place.is_dir():
+    if not place.is_dir() or is_zarr(place):
         return {_name(place): [place]}
     paths = [p for p in sorted(place.rglob("[!.]*")) if p.suffix.lower() in suffixes]
-    own = [path for path in paths if path.stem.endswith(_OWN_LABELS)]
-    others = [path for path in paths if not path.stem.endswith(_OWN_LABELS)]
+    own = [path for path in paths if _stem(path).endswith(_OWN_LABELS)]
+    others = [path for path in paths if not _stem(path).endswith(_OWN_LABELS)]
     if own:
         others = [path for path in others if not path.stem.endswith(".overlay")]
     named = defaultdict(list)
@@ -166,7 +171,7 @@ def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, lis
 def _partners(names: Collection[str], place: Path, suffixes: set[str]) -> dict[str, list[Path]]:
     """The files at `place` by name. A lone file goes with a lone name, whatever it is called."""
     found = _by_name(place, suffixes, prefer_own=False)
-    if len(names) == 1 and not place.is_dir():
+    if len(names) == 1 and (is_zarr(place) or not place.is_dir()):
         return {name: [place] for name in names}
     if missing := [name for name in names if name not in found]:
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""

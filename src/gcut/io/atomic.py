@@ -1,26 +1,49 @@
-"""Files that appear whole or not at all."""
+"""Files and folders that appear whole or not at all."""
 
 import os
 import shutil
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gcut.model.errors import OutputError
+from gcut.io.folders import remove_drafts
+from gcut.model.errors import GcutError, OutputError
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Put `content` at `path`, making its folders. After an error, what was there remains."""
-    # Not tempfile, whose files only their owner may read.
-    draft = path.parent / f".gcut-{os.urandom(8).hex()}.tmp"
+def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
+    """Move what `write` makes to `path`, making its folders. After an error, the old remains."""
+    drafts = path.parent / f".gcut-{os.urandom(8).hex()}.tmp"
+    new, old = drafts / "new", drafts / "old"
+    with writing(path):
+        try:
+            # What was private stays so.
+            drafts.mkdir(0o700 if path.exists() else 0o777, parents=True)
+            write(new)
+            with suppress(OSError):
+                shutil.copymode(path, new)
+            if new.is_dir() and path.is_dir():  # No system replaces a folder in one step.
+                path.rename(old)
+            new.replace(path)
+        finally:
+            if os.path.lexists(old) and not os.path.lexists(path):
+                old.rename(path)
+            remove_drafts(drafts)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder in which nothing could be written, without making it."""
+    with writing(folder):
+        nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report a failure of the system inside as one to write `path`."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            with suppress(OSError):  # A file that was private stays so.
-                shutil.copymode(path, draft)
-            file.write(content)
-        draft.replace(path)
+        yield
+    except GcutError:
+        raise
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error

@@ -40,3 +40,11 @@ def find_method(method: str | Method) -> Method:
     if not isinstance(method, str) or method not in METHODS:
         raise OptionError(f"there is no method {method!r}: choose from {', '.join(METHODS)}")
     return METHODS[method]()
+
+
+def check_use_of_markers(method: Method, are_given: bool) -> None:
+    if method.markers == "needed" and not are_given:
+        raise OptionError(f"{method.name} needs markers: a label image of scribbles")
+    if method.markers == "refused" and are_given:
+        able = ", ".join(name for name, other in METHODS.items() if other.markers != "refused")
+        raise OptionError(f"{method.name} takes no markers: choose from {able}")

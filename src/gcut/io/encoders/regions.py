@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gcut import __version__
-from gcut.io.encoders.rasters import tiff_bytes
+from gcut.io.encoders.labels import write_tiff
 from gcut.io.encoders.record import plain
 from gcut.model.errors import OutputError, refuse_volume
 from gcut.model.image import Image
@@ -106,7 +106,8 @@ def _coordinate_system(image: Image) -> str | None:
             "the map's coordinate system has no EPSG code, so GeoJSON needs an extra: "
             "pip install rasterio (the extra gcut[geo])"
         ) from None
-    with MemoryFile(tiff_bytes(np.zeros((1, 1), np.uint8), image)) as file, file.open() as raster:
+    write_tiff(np.zeros((1, 1)), np.dtype(np.uint8), image, tiff := io.BytesIO())
+    with MemoryFile(tiff.getvalue()) as file, file.open() as raster:
         return str(raster.crs.to_wkt()) if raster.crs else None
 
 

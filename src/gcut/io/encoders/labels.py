@@ -1,0 +1,126 @@
+"""Labels as TIFF and NPY. Lazy ones are written block by block."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
+
+import numpy as np
+
+from gcut.io.encoders.blocks import Corner, map_blocks_by_row
+from gcut.io.units import UNITS
+from gcut.model.arrays import Array, is_lazy
+from gcut.model.image import Image
+
+if TYPE_CHECKING:
+    from gcut.segmentation import Segmentation
+
+MOST_IN_16_BITS = 65535
+
+_TILE_SIDES = {2: 512, 3: 256}  # By the number of axes
+_BIG_TIFF_FROM = 2**32 - 2**25
+_MICROSCOPE_UNITS = ("Å", "nm", "µm", "mm", "cm")
+
+
+def label_type(result: "Segmentation") -> np.dtype[Any]:
+    """16 bits, which every viewer opens, or 32 if there are more regions than they hold."""
+    return np.dtype(np.uint16 if result.n_regions <= MOST_IN_16_BITS else np.uint32)
+
+
+def write_label_tiff(result: "Segmentation", path: Path) -> None:
+    with path.open("xb") as file:
+        write_tiff(result.labels, label_type(result), result.image, file)
+
+
+def write_label_npy(result: "Segmentation", path: Path) -> None:
+    labels = result.labels
+    header = {"descr": labels.dtype.str, "fortran_order": False, "shape": labels.shape}
+    with path.open("xb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        if not is_lazy(labels):
+            file.write(np.ascontiguousarray(labels).data)
+            return
+        start = file.tell()
+
+    def write_rows(block: Array, corner: Corner) -> None:
+        # Not through a memory map, which a full disk would answer with a crash.
+        firsts = np.indices((*block.shape[:-1], 1)).reshape(block.ndim, -1).T + corner
+        offsets = start + block.itemsize * np.ravel_multi_index(tuple(firsts.T), labels.shape)
+        rows = np.ascontiguousarray(block).reshape(len(firsts), -1)
+        with path.open("r+b") as file:
+            for offset, row in zip(offsets.tolist(), rows, strict=True):
+                file.seek(offset)
+                file.write(row.data)
+
+    deque(map_blocks_by_row(write_rows, labels, (1,) * labels.ndim), maxlen=0)
+
+
+def write_tiff(labels: Array, dtype: np.dtype[Any], image: Image, file: BinaryIO) -> None:
+    """A TIFF that lies where `image` does: on the map, or to the microscope's scale."""
+    import tifffile
+
+    options = _stack_tags(image) if image.is_volume else _plane_tags(image)
+    options |= {"photometric": "minisblack", "metadata": None, "compression": "zlib"}
+    options["bigtiff"] = labels.size * dtype.itemsize > _BIG_TIFF_FROM
+    if is_lazy(labels):
+        side = _TILE_SIDES[labels.ndim]
+        tiles = _compressed_tiles(labels, dtype, side)
+        tifffile.imwrite(file, tiles, shape=labels.shape, dtype=dtype, tile=(side, side), **options)
+    else:  # In strips, which ImageJ opens without a plugin.
+        tifffile.imwrite(file, labels.astype(dtype), compressionargs={"level": 1}, **options)
+
+
+def _compressed_tiles(labels: Array, dtype: np.dtype[Any], side: int) -> Iterator[bytes]:
+    """In the file's order. A row of blocks is held only once it is compressed."""
+    import imagecodecs
+
+    grain = (1, side, side)[-labels.ndim :]
+
+    def compress(block: Array, corner: Corner) -> list[tuple[list[int], bytes]]:
+        tiles = []
+        for start in product(*map(range, (0, 0, 0), block.shape, grain)):
+            tile = block[*map(slice, start, np.add(start, grain))].astype(dtype, order="C")
+            if tile.shape != grain:
+                tile = np.pad(tile, [(0, short) for short in np.subtract(grain, tile.shape)])
+            compressed = bytes(imagecodecs.deflate_encode(cast(bytes, tile), level=1))
+            tiles.append((np.add(corner, start).tolist(), compressed))
+        return tiles
+
+    for row in map_blocks_by_row(compress, labels, grain):
+        yield from (compressed for _, compressed in sorted(chain.from_iterable(row)))
+
+
+def _plane_tags(image: Image) -> dict[str, Any]:
+    from gcut.io.decoders.tiff_metadata import GDAL_NODATA
+
+    if image.georeference:
+        # As bytes, because tifffile refuses text that is not ASCII.
+        tags = [
+            (code, kind, count, value.encode() if isinstance(value, str) else value)
+            for code, kind, count, value in image.georeference.tags
+        ]
+        return {"extratags": [*tags, (GDAL_NODATA, "s", 0, "0")]}
+    if image.spacing and image.unit in _MICROSCOPE_UNITS:
+        per_centimetre = round(UNITS["cm"].metres / UNITS[image.unit].metres)
+        return _resolution(image.spacing, per_centimetre, "centimeter")
+    return {}
+
+
+def _stack_tags(image: Image) -> dict[str, Any]:
+    """ImageJ's description. tifffile's own ImageJ mode would refuse integers of 32 bits."""
+    import tifffile
+
+    tags = _resolution(image.spacing, 1, "none") if image.spacing else {}
+    calibration: dict[str, Any] = {}
+    if tags and image.spacing:
+        unit = re.sub("[^ -~]", lambda letter: f"\\u{ord(letter[0]):04X}", image.unit or "pixel")
+        calibration = {"spacing": image.spacing[0], "unit": unit}
+    return tags | {"description": tifffile.imagej_description(image.shape, "ZYX", **calibration)}
+
+
+def _resolution(spacing: tuple[float, ...], length: float, unit: str) -> dict[str, Any]:
+    down, across = (length / size for size in spacing[-2:])
+    fits = max(down, across) < 2**32  # The most that the tag holds
+    return {"resolution": (across, down), "resolutionunit": unit} if fits else {}
