@@ -11,7 +11,7 @@ from gcut.runtime.kernel import kernel, kernel_part
 
 
 def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, int]:
-    """Number the face-connected pieces of classes in raster order, and count them. -1 is no class."""
+    """Number the face-connected pieces of classes in raster order, and count them. -1 is none."""
     pieces = np.empty(classes.shape, np.int32)
     kind = np.int32 if np.can_cast(classes.dtype, np.int32) else np.int64
     used = np.ones(classes.shape, bool) if valid is None else valid

@@ -12,7 +12,7 @@ from dask.delayed import Delayed
 
 from gcut.graph.adjacency import Borders, contract, distinct_pairs
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import relabel
+from gcut.graph.labels import first_pixels, relabel
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.graph import RegionGraph
 from gcut.tiled.grid import Grid, Index, Tile, compute, later
@@ -36,11 +36,7 @@ class Pieces(NamedTuple):
 
     @classmethod
     def of(cls, labels: Ints, graph: RegionGraph, about: Any, tile: Tile, whole: Index) -> Self:
-        """`labels` must be in raster order."""
-        inner = np.maximum.accumulate(labels.reshape(-1)).searchsorted(
-            np.arange(graph.n_regions, dtype=np.int32)
-        )
-        places = np.unravel_index(inner, labels.shape)
+        places = np.unravel_index(first_pixels(labels.reshape(-1), graph.n_regions), labels.shape)
         firsts = np.ravel_multi_index(tuple(np.add(places, np.c_[[*tile.origin]])), whole)
         return cls(
             bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)),
