@@ -1,16 +1,102 @@
 """Tiled runs from the command, on this machine's threads and on a cluster."""
 
+import json
+import os
+import signal
 import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
 
+import distributed
+import numpy as np
 import pytest
+import tifffile
 
+import gcut as library
+from gcut.io.decoders.part import Part
+from gcut.io.outputs import OUTPUTS
+from gcut.io.reading import read_labels
 from tests.commands import contents, gcut, save_stripes
+from tests.scenes import quadrants
 
 
 @pytest.fixture(autouse=True)
 def _with_one_image(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_stripes("a.png", 5)
+
+
+@pytest.fixture
+def mosaic():
+    """Four quadrants with a collar of nodata along the top, and their labels."""
+    labels = np.kron(quadrants(), np.ones((5, 5), int))
+    labels[:9] = 0
+    colours = np.array([(0, 0, 0), (200, 40, 40), (40, 200, 40), (40, 40, 200), (220, 220, 60)])
+    noise = np.random.default_rng(0).normal(0, 3, (*labels.shape, 3)) * (labels > 0)[..., None]
+    pixels = (colours[labels] + noise).astype(np.uint8)
+    options = {"tile": (64, 64), "compression": "zlib", "extratags": [(42113, "s", 0, "0")]}
+    tifffile.imwrite("mosaic.tif", pixels, **options)
+    return labels
+
+
+def test_a_tiled_run_gives_every_output(mosaic):
+    ran = gcut(
+        "segment", "mosaic.tif", "-o", "out", "--tile-size", 100, "--save", ",".join(OUTPUTS)
+    )
+    assert (ran.status, ran.out.splitlines()[0]) == (0, "mosaic.tif: 4 regions")
+    for ending in ("tif", "ome.zarr", "npy", "png"):
+        assert np.array_equal(read_labels(f"out/mosaic.labels.{ending}"), mosaic)
+    assert json.loads(Path("out/mosaic.json").read_text())["image"]["masked_pixels"] == 9 * 320
+    assert np.array_equal(library.load("out/mosaic.gcut.npz").labels, mosaic)
+
+
+@pytest.mark.usefixtures("mosaic")
+def test_one_worker_is_one_thread(monkeypatch):
+    threads, read = set(), Part.__getitem__
+
+    def watch(part, window):
+        threads.add(threading.get_ident())
+        time.sleep(0.002)
+        return read(part, window)
+
+    monkeypatch.setattr("gcut.io.decoders.lazy._CHUNK_PIXELS", 64 * 64)
+    monkeypatch.setattr(Part, "__getitem__", watch)
+    options = ["--tile-size", 128, "--workers", 1, "--save", "table,overlay"]
+    assert gcut("segment", "mosaic.tif", "-o", "out", *options).status == 0
+    assert len(threads) == 1
+
+
+@pytest.mark.usefixtures("mosaic")
+def test_a_cluster_gives_the_same_files():
+    options = ["mosaic.tif", "a.png", "--tile-size", 128, "--save", "labels,zarr,table,overlay"]
+    gcut("segment", *options, "-o", "local")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+        ran = gcut("segment", *options, "-o", "out", "--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks > 9
+    assert (ran.status, contents("out")) == (0, contents("local"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_run_stopped_while_it_writes_leaves_nothing_finished(mosaic, stop):
+    arguments = ["segment", "mosaic.tif", "-o", "out", "--tile-size", "128", "--save", "zarr"]
+    for_ever = (
+        "import gcut.cli, gcut.io.encoders.ome_zarr as z; write = z._write_block\n"
+        "z._write_block = lambda *given: [write(*given) for _ in range(10**6)]; gcut.cli.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", for_ever, *arguments]) as process:
+        while process.poll() is None and not any(Path("out").glob(".*/*/zarr/0/c")):
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, stop))
+    assert process.returncode == -getattr(signal, stop)
+    assert [path.name[0] for path in Path("out").iterdir()] == ["."] * (stop == "SIGKILL")
+    assert gcut(*arguments).status == 0
+    assert len(list(Path("out").iterdir())) == 2
+    assert np.array_equal(read_labels("out/mosaic.labels.ome.zarr"), mosaic)
 
 
 @pytest.mark.parametrize("is_listening", [False, True])

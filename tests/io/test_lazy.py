@@ -143,7 +143,7 @@ def test_damage_is_named_when_it_is_met():
 
 def test_other_processes_read_it_from_another_folder(monkeypatch):
     Path("in").mkdir()
-    with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+    with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
         monkeypatch.chdir("in")
         PIL.Image.fromarray(NOISE[0]).convert("CMYK").save("a.tif", compression="tiff_lzw")
         np.save("a.npy", NOISE[0])
