@@ -84,7 +84,7 @@ def segment(
 
     if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3:
         channel_axis = -1 if getattr(image, "shape", ())[3:] == (3,) else None  # A volume
-    image = as_image(image, mask, channel_axis)
+    image = as_image(image, mask, channel_axis, lazy=True if tile_size else "auto")
     if image.is_volume and not method.takes_volumes:
         able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
         raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")

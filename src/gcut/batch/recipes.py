@@ -101,7 +101,8 @@ class Segmenting(Recipe):
         }
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
         method = {"name": self.method.name, "method": self.method.recorded_settings()}
-        return asdict(self) | method | digests | {"reading": reading}
+        # Finished work stays finished when a batch moves to a cluster.
+        return asdict(self) | method | digests | {"reading": reading, "is_tiled": None}
 
     def start(self, path: Path) -> Started:
         image = self.reading.read(path, lazy=True if self.is_tiled or self.tile_size else "auto")

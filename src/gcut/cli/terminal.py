@@ -63,6 +63,10 @@ def showing_progress(n_steps: int = 1) -> Iterator[Advance]:
             yield advance
 
 
+def _staged(stage: str, done: float | None) -> str:
+    return stage if done is None else f"{stage} {done:.0%}"
+
+
 @contextmanager
 def _bar(n_steps: int) -> Iterator[tuple[progress.Listener, Advance]]:
     from rich.console import Console
@@ -80,7 +84,7 @@ def _bar(n_steps: int) -> Iterator[tuple[progress.Listener, Advance]]:
     task = bar.add_task("", total=n_steps if n_steps > 1 else None)
 
     def listen(stage: str, done: float | None) -> None:
-        bar.update(task, description=stage if done is None else f"{stage} {done:.0%}")
+        bar.update(task, description=_staged(stage, done))
 
     with finally_calling(bar.stop):
         bar.start()
@@ -99,7 +103,8 @@ def _log(n_steps: int) -> Iterator[tuple[progress.Listener, Advance]]:
             note(stage)
         elif time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            note(f"{n_done} of {n_steps} done" if n_done else f"still at work: {stage}")
+            at_work = f"still at work: {_staged(stage, done)}"
+            note(f"{n_done} of {n_steps} done" if n_done else at_work)
 
     def advance() -> None:
         nonlocal n_done

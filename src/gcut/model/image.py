@@ -146,9 +146,9 @@ class Image:
 
     def masked(self, mask: ArrayLike) -> Self:
         """The same image, used only where `mask` is true."""
+        if (shape := np.shape(mask)) != self.shape:
+            raise InputError(f"the mask's shape is {shape}, but the image's is {self.shape}")
         valid = cast(Array, mask) if self.is_lazy and is_lazy(mask) else np.asarray(mask)
-        if valid.shape != self.shape:
-            raise InputError(f"the mask's shape is {valid.shape}, but the image's is {self.shape}")
         valid = np.nan_to_num(valid) != 0
         if self.valid is not None:
             valid = valid & self.valid

@@ -3,11 +3,12 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from gcut import __version__
+from gcut.model.arrays import is_lazy
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation
@@ -28,7 +29,7 @@ def record_json(result: "Segmentation") -> bytes:
             ),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
-            "masked_pixels": 0 if image.valid is None else np.count_nonzero(~image.valid),
+            "masked_pixels": 0 if image.valid is None else _count_zeros(result.labels),
             "spacing": image.spacing,
             "unit": image.unit,
             "epsg": image.georeference.epsg if image.georeference else None,
@@ -46,6 +47,12 @@ def record_json(result: "Segmentation") -> bytes:
         },
     }
     return json.dumps(plain(record), indent=2).encode() + b"\n"
+
+
+def _count_zeros(labels: Any) -> int:
+    """Lazy labels are at hand, whereas a lazy mask would mean reading the image again."""
+    count = np.count_nonzero(labels == 0)
+    return int(cast(Any, count).compute(scheduler="threads") if is_lazy(count) else count)
 
 
 def plain(value: Any) -> Any:
