@@ -1,0 +1,1 @@
+"""The napari plugin. napari finds the widget through `napari.yaml`."""

@@ -1,0 +1,200 @@
+"""The widget's inputs: a layer, the roles of its axes, and a method with its settings."""
+
+import inspect
+from contextlib import suppress
+from dataclasses import Field, fields
+from types import NoneType, UnionType
+from typing import Any, Literal, cast, get_args, get_origin
+
+from napari import Viewer
+from napari.layers import Image as ImageLayer
+from napari.layers import Layer
+from qtpy.QtCore import QSignalBlocker, Qt, Signal
+from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QLayout, QLineEdit, QWidget
+from superqt import QCollapsible
+
+from gcut.methods import METHODS
+from gcut.model.method import Method
+from gcut.napari_plugin.selection import Role, guess_roles
+
+
+class Choice(QComboBox):
+    """A list that a long entry does not widen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(14)
+
+
+class LayerChoice(Choice):
+    """The viewer's layers of one kind, as they come, go and are renamed."""
+
+    layer_changed = Signal()
+
+    def __init__(self, viewer: Viewer, kind: type[Layer], offers_none: bool = False) -> None:
+        super().__init__()
+        self.layer: Layer | None = None
+        self._viewer, self._kind, self._offers_none = viewer, kind, offers_none
+        self._layers: list[Layer | None] = []
+        self.currentIndexChanged.connect(self._on_index)
+        events = viewer.layers.events
+        self._events = (events.inserted, events.removed, events.renamed)
+        for event in self._events:
+            event.connect(self._list)
+        self._list()
+
+    def choose(self, layer: Layer | None) -> None:
+        self.setCurrentIndex(self._layers.index(layer))
+
+    def stop_following(self) -> None:
+        for event in self._events:
+            event.disconnect(self._list)
+
+    def _list(self) -> None:
+        layers = [layer for layer in self._viewer.layers if isinstance(layer, self._kind)]
+        self._layers = [None, *layers] if self._offers_none or not layers else layers
+        with QSignalBlocker(self):
+            self.clear()
+            self.addItems(["none" if layer is None else layer.name for layer in self._layers])
+            self.choose(self.layer if self.layer in self._layers else self._layers[0])
+        self._on_index(self.currentIndex())
+
+    def _on_index(self, index: int) -> None:
+        if self._layers[index] != self.layer:
+            self.layer = self._layers[index]
+            self.layer_changed.emit()
+
+
+class Form(QWidget):
+    """Labelled rows."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = QFormLayout(self)
+        self.rows.setContentsMargins(0, 0, 0, 0)
+        self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+
+class AxesForm(Form):
+    """A role for each axis that a layer has before its last two."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.choices: list[Choice] = []
+        self._layer: ImageLayer | None = None
+        self._shape: tuple[int, ...] = ()
+
+    def roles(self) -> list[Role]:
+        return [Role(choice.currentText()) for choice in self.choices]
+
+    def describe(self, layer: ImageLayer | None) -> None:
+        if self._layer is not None:
+            self._layer.events.axis_labels.disconnect(self._guess)
+            self._layer.events.data.disconnect(self._on_data)
+        self._layer = layer
+        if layer is not None:
+            layer.events.axis_labels.connect(self._guess)
+            layer.events.data.connect(self._on_data)
+        self._guess()
+
+    def _on_data(self) -> None:
+        if self._layer is not None and _leading_shape(self._layer) != self._shape:
+            self._guess()
+
+    def _guess(self) -> None:
+        while self.choices:
+            self.rows.removeRow(self.choices.pop())
+        if (layer := self._layer) is not None:
+            self._shape = _leading_shape(layer)
+            for axis, role in enumerate(guess_roles(layer)):
+                choice = Choice()
+                choice.addItems(list(Role))
+                choice.setCurrentText(role)
+                self.rows.addRow(plain_label(f"Axis {layer.axis_labels[axis]}"), choice)
+                self.rows.setRowVisible(choice, self._shape[axis] > 1)
+                self.choices.append(choice)
+        self.setVisible(bool(self.choices))
+
+
+class Setting:
+    """The input for one declared value: a list of its choices, or a line of text."""
+
+    def __init__(self, kind: Any, default: Any, about: str) -> None:
+        if isinstance(kind, UnionType):
+            (kind,) = set(get_args(kind)) - {NoneType}
+        self._kind, self._default = kind, default
+        self._choices = get_args(kind) if get_origin(kind) is Literal else ()
+        self.input: Choice | QLineEdit
+        if kind is bool or self._choices:
+            self._choices = tuple(dict.fromkeys([default, *(self._choices or (True, False))]))
+            self.input = Choice()
+            self.input.addItems([_as_text(choice) for choice in self._choices])
+        else:
+            self.input = QLineEdit()
+            self.input.setPlaceholderText(_as_text(default))
+        self.input.setToolTip(about)
+
+    def value(self) -> Any:
+        """The value, or text that is none, for the method's own check to explain."""
+        if isinstance(self.input, Choice):
+            return self._choices[self.input.currentIndex()]
+        if not (text := self.input.text().strip()):
+            return self._default
+        with suppress(ValueError):
+            return self._kind(text)
+        return text
+
+
+class MethodForm(QCollapsible):
+    """The settings of the method in `choice`, and the options that all methods share."""
+
+    def __init__(self) -> None:
+        super().__init__("Settings")
+        self.choice, self._form = Choice(), Form()
+        self.settings: dict[str, Setting] = {}
+        self.options = {
+            "n_regions": Setting(int, None, "The number of regions. By default the method's."),
+            "min_size": Setting(int, None, "Regions of fewer pixels join a neighbour."),
+        }
+        for name, option in self.options.items():
+            self._form.rows.addRow(name, option.input)
+        self.addWidget(self._form)
+        for part in (self, self.content()):
+            cast(QLayout, part.layout()).setContentsMargins(0, 0, 0, 0)
+        self.choice.currentTextChanged.connect(self._describe)
+        self.choice.addItems(METHODS)
+
+    def method(self) -> Method:
+        values = {name: setting.value() for name, setting in self.settings.items()}
+        return METHODS[self.choice.currentText()](**values)
+
+    def option_values(self) -> dict[str, Any]:
+        return {name: option.value() for name, option in self.options.items()}
+
+    def _describe(self, name: str) -> None:
+        self.choice.setToolTip((inspect.getdoc(METHODS[name]) or "").partition("\n")[0])
+        for setting in self.settings.values():
+            self._form.rows.removeRow(setting.input)
+        self.settings = {f.name: _setting(f) for f in fields(METHODS[name]) if f.metadata}
+        for row, (label, setting) in enumerate(self.settings.items()):
+            self._form.rows.insertRow(row, label, setting.input)
+
+
+def plain_label(text: str = "") -> QLabel:
+    """A label that never takes a layer's or an axis's name for markup."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    return label
+
+
+def _leading_shape(layer: ImageLayer) -> tuple[int, ...]:
+    return tuple(layer.data.shape[: layer.ndim - 2])
+
+
+def _setting(declared: Field[Any]) -> Setting:
+    return Setting(declared.type, declared.default, declared.metadata["about"])
+
+
+def _as_text(value: Any) -> str:
+    return "auto" if value is None else str(value)

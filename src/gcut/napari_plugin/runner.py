@@ -1,0 +1,103 @@
+"""Work off the interface's thread, with progress and cancelling."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from qtpy.QtCore import QObject, Signal
+
+from gcut.runtime import progress
+
+Value = TypeVar("Value")
+
+
+class _Cancelled(BaseException):
+    """Unwinds a task. Numba's compiler would take an `Exception` for a fault in the kernel."""
+
+
+@dataclass
+class _Task:
+    work: Callable[[], Any]
+    then: Callable[[Any], None]
+    kind: str | None
+    is_cancelled: bool = False
+
+
+class Runner(QObject):
+    """Runs tasks one after another. Each one's `then` has returned before the next starts."""
+
+    progressed = Signal(str, object)
+    failed = Signal(Exception)
+    busy_changed = Signal(bool)
+    _posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()  # With no parent, it outlives a closed window until its thread ends.
+        self._waiting: deque[_Task] = deque()
+        self._running: _Task | None = None
+        self._posted.connect(self._call)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._running is not None
+
+    def submit(
+        self, work: Callable[[], Value], then: Callable[[Value], None], kind: str | None = None
+    ) -> None:
+        """Call `work` on a thread, and `then` on this one with what it returns.
+
+        A task takes the place of the last one in line if they are of a `kind`.
+        """
+        if kind and self._waiting and self._waiting[-1].kind == kind:
+            self._waiting.pop()
+        self._waiting.append(_Task(work, then, kind))
+        if not self.is_busy:
+            self._start_next()
+
+    def cancel(self) -> None:
+        """Drop the waiting tasks, and stop the running one when it next reports its progress."""
+        self._waiting.clear()
+        if self._running:
+            self._running.is_cancelled = True
+
+    def _start_next(self) -> None:
+        self._running = self._waiting.popleft() if self._waiting else None
+        self.busy_changed.emit(self.is_busy)
+        if self._running:  # A daemon, so that quitting never waits for it.
+            threading.Thread(target=self._work, args=[self._running], daemon=True).start()
+
+    def _work(self, task: _Task) -> None:
+        def listen(stage: str, done: float | None) -> None:
+            if task.is_cancelled:
+                raise _Cancelled
+            self._posted.emit(partial(self._report, task, stage, done))
+
+        outcome: Callable[[], object] | None = None
+        try:
+            with progress.listening(listen):
+                outcome = partial(task.then, task.work())
+        except Exception as error:
+            outcome = partial(self.failed.emit, error)
+        except _Cancelled:
+            pass
+        finally:
+            self._posted.emit(partial(self._finish, task, outcome))
+
+    def _call(self, function: Callable[[], None]) -> None:
+        function()
+
+    def _report(self, task: _Task, stage: str, done: float | None) -> None:
+        if not task.is_cancelled:
+            self.progressed.emit(stage, done)
+
+    def _finish(self, task: _Task, outcome: Callable[[], object] | None) -> None:
+        try:
+            if outcome and not task.is_cancelled:
+                outcome()
+        except Exception as error:
+            self.failed.emit(error)
+        finally:
+            self._start_next()

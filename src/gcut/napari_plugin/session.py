@@ -1,0 +1,197 @@
+"""What the widget's controls do: each step asks gcut for a new result, and shows it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from napari import Viewer
+from napari.layers import Labels
+from qtpy.QtCore import QObject, QTimer, Signal
+
+import gcut
+from gcut.model.arrays import Array
+from gcut.model.errors import InputError
+from gcut.model.method import Method
+from gcut.napari_plugin.regions import Picture, RegionsLayer, as_features
+from gcut.napari_plugin.runner import Runner
+from gcut.napari_plugin.selection import Selection, full_size
+from gcut.runtime import progress
+
+if TYPE_CHECKING:
+    from gcut.segmentation import Segmentation
+
+_PAUSE_MS = 250  # What a step can do without waits until the steps have paused for this long.
+_MOST_UNDO_STEPS, _MOST_UNDO_PIXELS = 50, 1 << 27
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A result, with what it was made from."""
+
+    selection: Selection
+    method: Method
+    options: dict[str, Any]
+    markers: Array | None
+    result: "Segmentation"
+
+
+class Session(QObject):
+    """The present result and the earlier ones. Each step starts from the result before it."""
+
+    changed = Signal()
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self.state: State | None = None
+        self._latest: Selection | None = None
+        self._markers: Array | None = None  # The last that were applied, even if since undone
+        self.regions = RegionsLayer(viewer)
+        self.steps, self.tables = Runner(), Runner()  # Apart, so that no step waits for a table.
+        self._history: list[State] = []
+        self._last_kind: str | None = None
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.setInterval(_PAUSE_MS)
+        self._pause.timeout.connect(self._settle)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history)
+
+    def segment(
+        self, selection: Selection, method: Method, options: dict[str, Any], layer: Labels | None
+    ) -> None:
+        """Start afresh, with the scribbles in `layer` as markers."""
+        scribbles = None if layer is None else full_size(layer)
+
+        def run() -> State:
+            progress.report("starting")
+            return _segmented(selection, method, options, _markers(selection, scribbles))
+
+        self.steps.cancel()
+        self._latest = selection
+        self._submit(run, is_fresh=True)
+
+    def set_count(self, n_regions: int) -> None:
+        self._edit(lambda state: state.result.at(n_regions), kind="detail")
+
+    def merge(self, pixels: Sequence[tuple[int, ...]]) -> None:
+        """Join the regions that hold these pixels. Their labels may change before its turn."""
+        self._edit(lambda state: state.result.merge(*(_label_at(state, at) for at in pixels)))
+
+    def split(self, pixel: tuple[int, ...]) -> None:
+        self._edit(lambda state: state.result.split(_label_at(state, pixel)))
+
+    def mark(self, layer: Labels | None) -> None:
+        """Steer the result by the scribbles in `layer`, if they have changed."""
+        scribbles = None if layer is None else full_size(layer)
+
+        def marked() -> State | None:
+            if (state := self.state) is None:
+                return None
+            markers = _markers(state.selection, scribbles)
+            if np.array_equal(markers, self._markers):  # type: ignore[arg-type]
+                return None
+            if state.method.markers == "needed" and markers is not None:
+                return _segmented(state.selection, state.method, state.options, markers)
+            return replace(state, markers=markers, result=state.result.with_markers(markers))
+
+        if self.state or self.steps.is_busy:
+            self._submit(marked, kind="markers")
+
+    def undo(self) -> None:
+        self._submit(lambda: self._history[-1] if self._history else None)
+
+    def stop(self) -> None:
+        """Cancel all work."""
+        self._pause.stop()
+        self.steps.cancel()
+        self.tables.cancel()
+
+    def forget(self) -> None:
+        """Drop the results, and leave their layer to the user."""
+        self.stop()
+        self.regions.let_go()
+        self.state, self._markers, self._history = None, None, []
+        self.changed.emit()
+
+    def on_removal(self, event: Any) -> None:
+        """Stop work on an image that was deleted, and hold on to none of it."""
+        if self._latest and self._latest.layer == event.value:
+            self._latest = None
+            self.steps.cancel()
+        if self.state and self.state.selection.layer == event.value:
+            self.forget()
+
+    def _edit(self, change: Callable[[State], "Segmentation"], kind: str | None = None) -> None:
+        self._submit(lambda: self.state and replace(self.state, result=change(self.state)), kind)
+
+    def _submit(
+        self, step: Callable[[], State | None], kind: str | None = None, is_fresh: bool = False
+    ) -> None:
+        def work() -> tuple[State, Picture] | None:
+            if (state := step()) is None:
+                return None
+            return state, Picture.of(state.selection, state.result.labels, state.result.n_regions)
+
+        def then(outcome: tuple[State, Picture] | None) -> None:
+            if outcome:
+                self._remember(outcome[0], kind, is_fresh)
+                self._show(*outcome)
+
+        self.steps.submit(work, then, kind)
+
+    def _remember(self, state: State, kind: str | None, is_fresh: bool) -> None:
+        """Bring the history up to `state`. A run of steps of one kind is undone as one."""
+        if is_fresh and self.regions.is_renamed:
+            self.regions.let_go()
+        if self.state is None or not self.state.selection.is_same_part(state.selection):
+            self.regions.let_go()
+            self._history.clear()
+        elif self._history and state is self._history[-1]:
+            self._history.pop()
+        elif kind is None or kind != self._last_kind:
+            self._history.append(self.state)
+            room = np.clip(_MOST_UNDO_PIXELS // state.result.labels.size, 1, _MOST_UNDO_STEPS)
+            del self._history[:-room]
+        self._last_kind = kind
+        if is_fresh or kind == "markers":
+            self._markers = state.markers
+
+    def _show(self, state: State, picture: Picture) -> None:
+        self.tables.cancel()
+        self.state = state
+        self.regions.show(state.selection, picture)
+        self._pause.start()
+        self.changed.emit()
+
+    def _settle(self) -> None:
+        self.regions.announce()
+        if state := self.state:
+            self.tables.submit(
+                lambda: as_features(state.result.table()), self.regions.show_features
+            )
+
+
+def _segmented(
+    selection: Selection, method: Method, options: dict[str, Any], markers: Array | None
+) -> State:
+    if method.markers == "needed":
+        result = gcut.segment(selection.image(), method, markers=markers, **options)
+    else:  # Markers go on afterwards, so that erasing them brings this result back.
+        result = gcut.segment(selection.image(), method, **options)
+        result = result if markers is None else result.with_markers(markers)
+    return State(selection, method, options, markers, result)
+
+
+def _label_at(state: State, pixel: tuple[int, ...]) -> int:
+    if label := int(state.result.labels[pixel]):
+        return label
+    raise InputError("there is no region there: the pixel is transparent or has no value")
+
+
+def _markers(selection: Selection, scribbles: Array | None) -> Array | None:
+    """A copy of the scribbles that lie on the selection, or None if there are none."""
+    markers = None if scribbles is None else selection.out_of_layer(scribbles)
+    return markers if markers is not None and markers.any() else None

@@ -1,0 +1,219 @@
+"""The dock widget: its controls, and how they are wired to the session."""
+
+from bisect import bisect_left
+
+from napari import Viewer
+from napari.layers import Image as ImageLayer
+from napari.layers import Labels
+from napari.utils.notifications import notification_manager
+from qtpy.QtCore import QEvent, QSignalBlocker, Qt
+from qtpy.QtWidgets import (
+    QFormLayout,
+    QHBoxLayout,
+    QPushButton,
+    QSlider,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from gcut.model.errors import GcutError, InputError
+from gcut.napari_plugin.forms import AxesForm, LayerChoice, MethodForm
+from gcut.napari_plugin.selection import Selection
+from gcut.napari_plugin.session import Session
+from gcut.napari_plugin.status import Status
+from gcut.napari_plugin.tools import HINTS, Clicks, Scribbles
+
+
+class SegmentWidget(QWidget):
+    """Segments an image layer, and steers the result."""
+
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__()
+        self._viewer = napari_viewer
+        self.session = Session(napari_viewer)
+        self.clicks, self._scribbles = Clicks(napari_viewer, self.session), Scribbles(self.session)
+
+        self.image = LayerChoice(napari_viewer, ImageLayer)
+        self.markers = LayerChoice(napari_viewer, Labels, offers_none=True)
+        self.markers.setToolTip("Scribbles with different labels end in different regions.")
+        self.axes, self.method = AxesForm(), MethodForm()
+        self.segment_button = QPushButton("Segment")
+        self.detail, self.count = QSlider(Qt.Orientation.Horizontal), QSpinBox()
+        self.detail.setToolTip("Fewer or more regions, with no new run.")
+        self.detail.setPageStep(1)
+        self.count.setToolTip("The exact number of regions.")
+        self.count.setKeyboardTracking(False)
+        self.tools = {name: _button(name, hint, checkable=True) for name, hint in HINTS.items()}
+        self.scribble_button = _button("Scribble", "Paint markers, in a new layer if need be.")
+        self.undo_button = _button("Undo", "Go back to the result before.")
+        self.status = Status(self.session.steps)
+
+        self._lay_out()
+        self._connect()
+        if isinstance(active := napari_viewer.layers.selection.active, ImageLayer):
+            self.image.choose(active)
+        self._on_image()
+
+    def event(self, event: QEvent | None) -> bool:
+        # napari closes a dock by taking its widget out, and sends no close event.
+        if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
+            self._shut_down()
+        return super().event(event)
+
+    def _lay_out(self) -> None:
+        source, steering = QFormLayout(), QFormLayout()
+        source.addRow("Image", self.image)
+        source.addRow(self.axes)
+        source.addRow("Method", self.method.choice)
+        source.addRow(self.method)
+        steering.addRow("Detail", self.detail)
+        steering.addRow("Regions", self.count)
+        steering.addRow("Markers", self.markers)
+        column = QVBoxLayout(self)
+        column.addLayout(source)
+        column.addWidget(self.segment_button)
+        column.addSpacing(12)
+        column.addLayout(steering)
+        column.addLayout(_row(*self.tools.values(), self.scribble_button, self.undo_button))
+        column.addWidget(self.status)
+        column.addStretch()
+
+    def _connect(self) -> None:
+        session = self.session
+        self.image.layer_changed.connect(self._on_image)
+        self.markers.layer_changed.connect(self._on_markers)
+        self.markers.activated.connect(self._on_markers_chosen)
+        self.segment_button.clicked.connect(self._segment)
+        self.detail.valueChanged.connect(self._on_detail)
+        self.count.valueChanged.connect(session.set_count)
+        for button in self.tools.values():
+            button.clicked.connect(self._on_tool)
+        self.scribble_button.clicked.connect(self._scribble)
+        self.undo_button.clicked.connect(session.undo)
+        self.clicks.hinted.connect(self.status.say)
+        for source in (session.steps, session.tables, self.clicks):
+            source.failed.connect(self._complain)
+        session.changed.connect(self._on_result)
+        session.steps.busy_changed.connect(self._show_state)
+        self._viewer.layers.events.removed.connect(self.session.on_removal)
+        self.destroyed.connect(session.stop)
+
+    def _shut_down(self) -> None:
+        self._viewer.layers.events.removed.disconnect(self.session.on_removal)
+        self.image.stop_following()
+        self.markers.stop_following()
+        self.axes.describe(None)
+        self._scribbles.follow(None)
+        self.session.forget()
+
+    def _selection(self) -> Selection:
+        if self.image.layer is None:
+            raise InputError("open an image first")
+        return Selection.of(self.image.layer, self.axes.roles(), self._viewer.dims.point)
+
+    def _segment(self) -> None:
+        try:
+            selection, method = self._selection(), self.method.method()
+        except GcutError as error:
+            self._complain(error)
+        else:
+            self._take_tool(None)
+            self.status.say("")
+            if self._scribbles.are_for_another(selection):
+                self.markers.choose(None)
+            self.session.segment(selection, method, self.method.option_values(), self.markers.layer)
+
+    def _scribble(self) -> None:
+        self._take_tool(None)
+        if self.markers.layer is None:
+            state = self.session.state
+            try:
+                layer = self._scribbles.new_layer(state.selection if state else self._selection())
+            except GcutError as error:
+                self._complain(error)
+                return
+            self.markers.choose(self._viewer.add_layer(layer))
+        assert self.markers.layer is not None
+        self._viewer.layers.selection.active = self.markers.layer
+        self.markers.layer.mode = "paint"
+        self.status.say("Paint each thing with a label of its own. Press M for a new label.")
+
+    def _take_tool(self, tool: str | None) -> None:
+        for name, button in self.tools.items():
+            button.setChecked(name == tool)
+        self.clicks.use(tool)
+
+    def _on_tool(self, is_down: bool) -> None:
+        pressed = next(name for name, button in self.tools.items() if button is self.sender())
+        self._take_tool(pressed if is_down else None)
+
+    def _on_image(self) -> None:
+        self.axes.describe(self.image.layer)
+        self._show_state()
+
+    def _on_markers(self) -> None:
+        layer = self.markers.layer
+        self._scribbles.follow(layer)
+        if layer is not None:  # Deleting the scribbles leaves the result that they gave.
+            if layer == self.session.regions.layer:
+                self.session.regions.let_go()
+            self.session.mark(layer)
+
+    def _on_markers_chosen(self) -> None:
+        if self.markers.layer is None:
+            self.session.mark(None)
+
+    def _on_detail(self, position: int) -> None:
+        if state := self.session.state:
+            self.session.set_count(state.result.stops[position])
+
+    def _on_result(self) -> None:
+        if (state := self.session.state) is None:
+            self._take_tool(None)
+            self.status.say("")
+        else:
+            count = state.result.n_regions
+            self.status.say(f"{count:,} region{'s' * (count != 1)} in {state.selection.name}")
+        self._show_state()
+
+    def _show_state(self) -> None:
+        state = self.session.state
+        for button in (self.segment_button, self.scribble_button):
+            button.setEnabled(self.image.layer is not None)
+        for control in (self.detail, self.count, *self.tools.values()):
+            control.setEnabled(state is not None)
+        self.undo_button.setEnabled(self.session.can_undo)
+        if state is None:
+            with QSignalBlocker(self.count), QSignalBlocker(self.detail):
+                self.count.setRange(0, 0)
+                self.detail.setRange(0, 0)
+            return
+        result = state.result
+        with QSignalBlocker(self.count), QSignalBlocker(self.detail):
+            self.count.setRange(result.scales.counts[0], result.scales.counts[-1])
+            self.detail.setRange(0, len(result.stops) - 1)
+            if not self.session.steps.is_busy:  # Else the user may be further on than the result.
+                self.count.setValue(result.n_regions)
+                self.detail.setValue(bisect_left(result.stops, result.n_regions))
+
+    def _complain(self, error: Exception) -> None:
+        if isinstance(error, GcutError):
+            self.status.warn(str(error))
+        else:
+            self.status.warn(f"{type(error).__name__}: {error}")
+            notification_manager.receive_error(type(error), error, error.__traceback__)
+
+
+def _button(text: str, about: str, checkable: bool = False) -> QPushButton:
+    button = QPushButton(text)
+    button.setToolTip(about)
+    button.setCheckable(checkable)
+    return button
+
+
+def _row(*widgets: QWidget) -> QHBoxLayout:
+    row = QHBoxLayout()
+    for widget in widgets:
+        row.addWidget(widget)
+    return row
