@@ -70,14 +70,16 @@ def test_one_worker_is_one_thread(monkeypatch):
 
 
 @pytest.mark.usefixtures("mosaic")
-def test_a_cluster_gives_the_same_files():
-    options = ["mosaic.tif", "a.png", "--tile-size", 128, "--save", "labels,zarr,table,overlay"]
+def test_a_cluster_gives_the_same_files(monkeypatch):
+    options = ["mosaic.tif", "--tile-size", 128, "--save", "labels,zarr,table,overlay"]
     gcut("segment", *options, "-o", "local")
+    monkeypatch.setattr("gcut.cli.terminal._SECONDS_BETWEEN_LINES", 0)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
         ran = gcut("segment", *options, "-o", "out", "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 9
     assert (ran.status, contents("out")) == (0, contents("local"))
+    assert "surveying 100%" in ran.err
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

@@ -141,6 +141,27 @@ def test_damage_is_named_when_it_is_met():
             image.loaded()
 
 
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_an_ome_tiff_with_a_file_for_each_slice(compression):
+    slices = "".join(
+        f'<TiffData FirstZ="{z}" PlaneCount="1"><UUID FileName="{z}.ome.tif">urn:uuid:{z}</UUID>'
+        "</TiffData>"
+        for z in range(5)
+    )
+    sizes = 'SizeX="90" SizeY="70" SizeZ="5" SizeC="1" SizeT="1"'
+    for z, plane in enumerate(NOISE[..., 0]):
+        described = (
+            f'<?xml version="1.0"?><OME UUID="urn:uuid:{z}"><Image><Pixels {sizes} Type="uint8" '
+            f'DimensionOrder="XYZCT">{slices}</Pixels></Image></OME>'
+        )
+        options = {"description": described, "metadata": None, "compression": compression}
+        tifffile.imwrite(f"{z}.ome.tif", plane, **options)
+    assert np.array_equal(assert_lazy_is_the_same("2.ome.tif").pixels, NOISE[..., :1])
+    Path("4.ome.tif").unlink()
+    with pytest.raises(gcut.InputError, match="missing"):
+        gcut.read("2.ome.tif", lazy=True)
+
+
 def test_other_processes_read_it_from_another_folder(monkeypatch):
     Path("in").mkdir()
     with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):

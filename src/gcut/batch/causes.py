@@ -14,6 +14,8 @@ def describe(error: Exception, path: Path | None = None) -> str:
     elif isinstance(error, OSError) and error.strerror:
         file = error.filename2 or error.filename
         cause = f"{file}: {error.strerror}" if file else error.strerror
+    elif type(error).__module__.startswith("distributed."):  # A lost scheduler, or killed workers
+        cause = f"the cluster failed: {' '.join(str(error).split())}"
     else:
         cause = f"a fault in gcut: {error!r}"
     return cause if path is None or cause.startswith(str(path)) else f"{path}: {cause}"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,9 +79,11 @@ class Target:
         """Write all of the files and their record, or none."""
         with staging.drafting() as folder:
             drafts = {kind: folder / kind for kind in (*kinds, "record")}
-            for kind in kinds:
-                with writing(output_path(self.base, kind)):
-                    OUTPUTS[kind].save(result, drafts[kind])
+            whole = cache(result.loaded)
+            for output in (OUTPUTS[kind] for kind in kinds):
+                given = whole() if output.needs_whole_image else result
+                with writing(output_path(self.base, output.name)):
+                    output.write(given, drafts[output.name])
             digests = {kind: content_digest(drafts[kind]) for kind in kinds}
             record = signed(record_json(result), self.source, self.request, self.current | digests)
             with writing(output_path(self.base, "record")):
@@ -96,6 +99,8 @@ class Target:
         path = output_path(self.base, kind)
         is_recorded = kind in self.intact | self.edited
         if path.is_dir() and not (is_recorded and was_written_by_gcut(path)):
+            if was_written_by_gcut(path) and content_digest(path) == new_digest:
+                return False  # Another run has just done the same work.
             raise OutputError(f"{path} is a folder that gcut has not recorded: move it")
         found = _digest_if_there(path)
         if found in (None, new_digest):

@@ -31,6 +31,8 @@ class Output(NamedTuple):
         Its name in `--save`, and how its file's name ends.
     write : function of a result and a path
         Makes the file or folder, where there is none yet.
+    needs_whole_image : bool
+        Whether `write` must be given a result in memory.
     """
 
     name: str
@@ -47,9 +49,6 @@ class Output(NamedTuple):
         if reason := self._obstacle(image):
             able = ", ".join(other.name for other in _LISTED if not other._obstacle(image))
             raise OutputError(f"cannot save {self.name} of {reason}: choose from {able}")
-
-    def save(self, result: "Segmentation", path: Path) -> None:
-        self.write(result.loaded() if self.needs_whole_image else result, path)
 
     def _obstacle(self, image: Image) -> str | None:
         if image.is_volume and not self.takes_volumes:
@@ -113,7 +112,7 @@ def write(result: "Segmentation", path: str | os.PathLike[str]) -> None:
 
     def draft(new: Path) -> None:
         check_place()
-        output.save(result, new)
+        output.write(result.loaded() if output.needs_whole_image else result, new)
         check_place()  # Writing may have taken hours.
 
     write_atomically(path, draft)

@@ -150,7 +150,7 @@ def as_image(
 
 def _decode(path: Path, request: Request) -> Raster:
     raster = _decode_by_content(path.absolute(), request)
-    if request.lazy is not True or is_lazy(raster.samples):
+    if request.lazy in (False, "auto") or is_lazy(raster.samples):
         return raster
     require_dask_extra("working in tiles")  # Of a picture that can only be decoded whole
     return replace(raster, samples=lazy_samples(raster.samples, request.name))

@@ -99,15 +99,30 @@ def constant(value: Any) -> Delayed:
 
 
 def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
-    """Run tasks on the active scheduler. A local one has `workers` threads, and tells progress."""
+    """Run tasks on the active scheduler, and tell progress. A local one has `workers` threads."""
 
     def tell(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
         n_done = len(state["finished"])
         progress.report(stage, n_done / (n_done + len(state["waiting"]) + len(state["ready"]) + 1))
 
     progress.report(stage)
+    if hasattr(client := getattr(base.get_scheduler(), "__self__", None), "gather"):
+        return _compute_on(client, tasks, stage)
     callbacks = [*Callback.active, (None, None, None, tell, None)]
     return list(base.compute(*tasks, num_workers=workers, callbacks=callbacks))
+
+
+def _compute_on(client: Any, tasks: Sequence[Any], stage: str) -> list[Any]:
+    """A cluster calls no callbacks, so its progress is counted in results."""
+    from distributed import as_completed, futures_of
+
+    results = client.compute(list(tasks))
+    futures = futures_of(results)
+    for n_done, future in enumerate(as_completed(futures), 1):
+        if future.status in ("error", "cancelled"):
+            future.result()  # This raises the cause, before the others are waited for.
+        progress.report(stage, n_done / len(futures))
+    return list(client.gather(results))
 
 
 class _Box:

@@ -10,6 +10,7 @@ import numpy as np
 from gcut.io.decoders.part import Part, Window
 from gcut.io.failures import blaming
 from gcut.model.arrays import Array, is_lazy
+from gcut.model.errors import InputError
 
 _CHUNK_PIXELS = 2048**2
 _CHUNK_BYTES = 64 << 20
@@ -54,4 +55,7 @@ def pixel_by_pixel(function: Callable[[Array], Array], samples: Array) -> Array:
 
 def _read_window(name: str, part: Part, window: Window) -> Array:
     with blaming(name):
-        return part[window]
+        try:
+            return part[window]
+        except FileNotFoundError:
+            raise InputError("it has gone, or a worker does not see it at the same path") from None
