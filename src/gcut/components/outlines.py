@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from gcut.cues.contours import local_mean, open_cracks, slopes, window
-from gcut.graph.adjacency import crack_axes, find_borders
-from gcut.model.arrays import Bools, Ints, Singles
+from gcut.graph.adjacency import counts_and_sums, crack_axes, find_borders, squared_gaps
+from gcut.model.arrays import Bools, Doubles, Ints, Singles
 from gcut.model.image import Aspect
 
 _FINE, _BROAD = 1.0, 3.0  # Widths of the blurs that place an outline and that weigh it.
@@ -28,10 +28,18 @@ def outlines(colours: Singles, valid: Bools | None, cells: Ints, aspect: Aspect)
     # Blurring flattens an edge, but leaves shading as steep as it was.
     salience = np.clip(2 * (fine - broad), 0, broad) / (broad + clutter)
     salience *= fine / (ndimage.maximum_filter(fine, window(_SHADOW, aspect)) + np.float32(1e-6))
-    _, cracks, edge_of_crack = find_borders(cells, int(cells.max()) + 1)
+    n_cells = int(cells.max()) + 1
+    edges, cracks, edge_of_crack = find_borders(cells, n_cells)
     first, second = cracks.T
-    at_cracks = np.maximum(salience.take(first), salience.take(second))
-    means = np.bincount(edge_of_crack, at_cracks) / np.bincount(edge_of_crack)
+
+    def along_borders(values: Singles) -> Doubles:
+        at_cracks = np.maximum(values.take(first), values.take(second))
+        return np.bincount(edge_of_crack, at_cracks) / np.bincount(edge_of_crack)
+
+    means = along_borders(salience)
+    if cells.ndim == 3:  # Many borders here meet an edge side on, with like colours on both sides.
+        gaps = squared_gaps(counts_and_sums(cells, n_cells, colours), edges) ** 0.5
+        means *= np.minimum(gaps / (2 * along_borders(fine) + 1e-6), 1)
     strengths = np.where(open_cracks(cells >= 0), np.float32(0), np.float32(np.inf))
     strengths.put(first + crack_axes(cracks, cells.shape) * cells.size, means[edge_of_crack])
     return strengths

@@ -25,7 +25,8 @@ def gradient_basins(colours: Singles, valid: Bools | None, aspect: Aspect) -> tu
     cells, count = basins(steepness, valid)
     # The blur rounds corners, so the pixels on steep slopes are then handed out by colour.
     levels = np.clip(colours + np.float32(128), 0, 255).astype(np.uint8)
-    snap(cells, count, levels, valid, steepness > 0.2, n_sweeps=2)
+    for _ in range(cells.ndim - 1):  # A volume's basins start less pure, so they are fitted twice.
+        snap(cells, count, levels, valid, steepness > 0.2, n_sweeps=2)
     return cells, len(put_in_raster_order(cells.reshape(-1), count))
 
 

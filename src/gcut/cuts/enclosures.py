@@ -32,14 +32,21 @@ def enclosures(graph: WeightedGraph, limit: float) -> Cut:
     return Cut(side, float(cost_by_node[side].max()) if side.any() else np.inf)
 
 
-def or_enclosures(bisect: Bisect, limit: float) -> Bisect:
-    """`bisect`, which looks for enclosures when its own cut is unstable or too dear."""
+def or_enclosures(bisect: Bisect, limit: float, at_once: bool = False) -> Bisect:
+    """`bisect`, which looks for enclosures when its own cut is unstable or too dear.
+
+    `at_once` adds them to a sound cut too, which saves a search for every few objects.
+    """
 
     def cut(graph: WeightedGraph) -> Cut:
         first = bisect(graph)
-        if (first.is_stable and first.cost < limit) or first.bound >= limit:
+        is_sound = first.is_stable and first.cost < limit
+        if (is_sound and not at_once) or first.bound >= limit:
             return first
         second = enclosures(graph, limit)
-        return second if second.side.any() else first
+        if is_sound:
+            smaller = first.side ^ (first.side.mean() > 0.5)
+            second = Cut(second.side | smaller, max(first.cost, second.cost))
+        return second if second.cost < limit and not second.side.all() else first
 
     return cut

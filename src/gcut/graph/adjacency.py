@@ -65,6 +65,13 @@ def counts_and_sums(groups: Ints, n_groups: int, values: Array) -> Doubles:
     return sums
 
 
+def squared_gaps(sums: Doubles, edges: Ints) -> Doubles:
+    """The squared difference in mean across each edge, from `counts_and_sums`."""
+    means = sums[:, 1:] / sums[:, :1]
+    gaps: Doubles = np.square(means[edges[:, 0]] - means[edges[:, 1]]).sum(axis=1)
+    return gaps
+
+
 def contract(graph: RegionGraph, group_of_region: Ints) -> RegionGraph:
     """The graph of groups of regions, which are numbered from 0 without gaps."""
     return contract_with_edges(graph, group_of_region)[0]

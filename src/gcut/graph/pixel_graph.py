@@ -113,7 +113,7 @@ class PixelGraph:
             return self
         indices = np.unravel_index(places, self.valid.shape)
         box = tuple(slice(along.min(), along.max() + 1) for along in indices)
-        window = self.weights[:, *box]
+        window: Singles = self.weights[(slice(None), *box)]
         valid = np.zeros(window.shape[1:], bool)
         valid[tuple(along - span.start for along, span in zip(indices, box, strict=True))] = True
         fits = [k for k, offset in enumerate(self.offsets) if all(np.abs(offset) < valid.shape)]

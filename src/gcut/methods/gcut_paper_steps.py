@@ -56,7 +56,8 @@ def run(settings: "GcutPaper", job: Job) -> Outcome:
     # The more of the picture the components leave unexplained, the more a region must explain.
     unexplained = np.mean((medians - means) ** 2) / max(medians.var(), 1)
     toll = _TOLL_PIXELS / max(areas.sum(), _LEAST_TOLLED_AREA)
-    toll += _TOLL_PER_UNEXPLAINED * min(float(unexplained), _MOST_UNEXPLAINED)
+    share = _TOLL_PER_UNEXPLAINED * min(float(unexplained), _MOST_UNEXPLAINED)
+    toll += share ** (units.ndim / 2)  # A cube as wide as a square has a smaller share.
     regions, ranges, chosen = _choose_regions(settings, components, width, toll, job.seed)
 
     n_atoms = min(max(int(components.of_leaf.max()) + 1, job.n_regions or 0), n_units)

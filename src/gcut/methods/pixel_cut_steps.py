@@ -82,9 +82,8 @@ def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eig
 
 def _cut_recursively(method: OnPixels, job: Job, bisect: Bisect, limit: float) -> Outcome:
     linked = _link(method, job, 1)
-    splits = split_recursively(
-        linked.graph, or_enclosures(bisect, limit), limit, parts_to_force(job), _SPECK_SIZE
-    )
+    bisect = or_enclosures(bisect, limit, at_once=job.image.is_volume)
+    splits = split_recursively(linked.graph, bisect, limit, parts_to_force(job), _SPECK_SIZE)
     # The atoms are the parts divided along the basins, which gives the finer scales.
     leaves = splits.leaves.reshape(job.image.shape)
     atoms, n_atoms = common_pieces(leaves, linked.cells, job.image.valid)

@@ -8,12 +8,12 @@ from gcut.components.mean_shift import mean_shift_regions, usual_colour_radius
 from gcut.components.superpixels import given_components, ward_components
 from gcut.cues.affinity import least_sigma, likeness
 from gcut.cues.colour import lab
-from gcut.cuts.enclosures import or_enclosures
+from gcut.cuts.enclosures import enclosures, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
 from gcut.cuts.minimum import minimum_cut
 from gcut.cuts.recursion import split_recursively
 from gcut.cuts.two_way import Bisect, normalized_cut
-from gcut.graph.adjacency import colour_graph
+from gcut.graph.adjacency import colour_graph, squared_gaps
 from gcut.graph.eigen import Eigenpairs
 from gcut.graph.labels import relabel
 from gcut.graph.weighted import SparseGraph
@@ -24,6 +24,7 @@ from gcut.model.arrays import Bools, Doubles, Longs
 from gcut.model.graph import RegionGraph
 from gcut.model.method import Job, Outcome
 
+_ENCLOSED = 0.1  # Of the limit on eigenvalues
 _GAPS_PER_WIDTH = 0.7
 _PLAIN_GAP = 18  # In L*. A greater mean gap shows that most borders are real ones.
 
@@ -45,7 +46,7 @@ def tao(method: Tao, job: Job) -> Outcome:
         colours, job.image, method.space_radius, radius, method.least_area, job.workers
     )
     regions = colour_graph(atoms, count, colours)
-    weights = likeness(_squared_gaps(regions), method.sigma, job.image.shape)
+    weights = likeness(squared_gaps(regions.region_sums, regions.edges), method.sigma, job.image.shape)
     # Three child nodes for each region amount to a self-loop of 1.
     graph = SparseGraph.from_links(
         regions.edges[:, 0], regions.edges[:, 1], weights, loops=np.ones(count)
@@ -55,7 +56,10 @@ def tao(method: Tao, job: Job) -> Outcome:
     def are_low(_: Longs, pairs: Eigenpairs) -> Bools:
         return pairs.values < method.max_eigenvalue
 
-    classes = kway_cut(graph, graph.pieces(), job.n_regions or are_low, most, job.seed)
+    enclosed = None
+    if job.image.is_volume and not job.n_regions:  # It may hold more objects than classes.
+        enclosed = enclosures(graph, _ENCLOSED * method.max_eigenvalue).side
+    classes = kway_cut(graph, graph.pieces(enclosed), job.n_regions or are_low, most, job.seed)
     outcome = outcome_with_classes(relabel(atoms, classes), colours, 0, job)
     return replace(outcome, derived={"colour_radius": radius, **outcome.derived})
 
@@ -70,7 +74,7 @@ def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: floa
         atoms, count = given_components(method.superpixels, job.image.shape, valid)
     regions = colour_graph(atoms, count, colours, aspect)
     areas, lengths = regions.region_sums[:, 0], regions.border_sums[:, 0]
-    gaps = _squared_gaps(regions)
+    gaps = squared_gaps(regions.region_sums, regions.edges)
     usual_gap = min(float(np.sqrt(gaps) @ lengths / max(lengths.sum(), 1)), _PLAIN_GAP)
     sigma = method.sigma or max(_GAPS_PER_WIDTH * usual_gap, least_sigma(colours, valid, 1))
     # As if each pixel had its component's mean colour, and a link across each face.
@@ -86,10 +90,3 @@ def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: floa
     splits = split_recursively(graph, bisect, limit, parts_to_force(job))
     scales = scales_of_splits(splits, atoms, regions, regions.edges, job)
     return Outcome(scales, derived={"sigma": sigma, "cut_limit": limit})
-
-
-def _squared_gaps(graph: RegionGraph) -> Doubles:
-    """The squared difference in mean colour across each edge."""
-    means = graph.region_sums[:, 1:] / graph.region_sums[:, :1]
-    gaps: Doubles = np.square(means[graph.edges[:, 0]] - means[graph.edges[:, 1]]).sum(axis=1)
-    return gaps
