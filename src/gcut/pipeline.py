@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,8 @@ from gcut.graph.scales import without_small_regions
 from gcut.io.extras import require_dask_extra
 from gcut.io.reading import ImageSource, MaskSource, as_image
 from gcut.methods import METHODS, check_use_of_markers, find_method
-from gcut.model.arrays import Array
 from gcut.model.errors import OptionError
-from gcut.model.image import ChannelAxis, Image
+from gcut.model.image import ChannelAxis, Image, axis_given_spacing
 from gcut.model.method import Job, Method, Outcome, check
 from gcut.model.scales import Scales
 from gcut.model.steering import Regions, Steering
@@ -82,8 +81,7 @@ def segment(
     check("min_size", min_size, int | None, low=0)
     check_use_of_markers(method, markers is not None)
 
-    if channel_axis == "auto" and np.size(cast(Array, spacing)) == 3:
-        channel_axis = -1 if getattr(image, "shape", ())[3:] == (3,) else None  # A volume
+    channel_axis = axis_given_spacing(image, channel_axis, spacing)
     image = as_image(image, mask, channel_axis, lazy=True if tile_size else "auto")
     if image.is_volume and not method.takes_volumes:
         able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
@@ -129,6 +127,11 @@ def _segment_in_memory(
     derived = {"value_low": low, "value_high": high, **outcome.derived}
     regions = Regions(scales, scales.n_chosen, outcome.classes, Steering(seeds))
     result = Segmentation(
-        image, settings=settings, derived=derived, levels=levels, **regions._asdict()
+        image,
+        settings=settings,
+        derived=derived,
+        levels=levels,
+        answer=outcome.answer,
+        **regions._asdict(),
     )
     return result.with_markers(marks) if marks and not seeds else result

@@ -1,6 +1,6 @@
 """The result of segmenting an image."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -18,7 +18,7 @@ from gcut.model.arrays import Array, Bytes, Ints, Singles
 from gcut.model.errors import OptionError
 from gcut.model.image import Image
 from gcut.model.markers import Marks
-from gcut.model.method import check
+from gcut.model.method import Outcome, check
 from gcut.model.scales import Scales
 from gcut.model.steering import Edit, Regions, Steering
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
@@ -58,6 +58,7 @@ class Segmentation:
     method_classes: Ints | None = None
     steering: Steering = field(default_factory=Steering)
     levels: Bytes | None = None  # The stretched pixels, kept so that steering starts at once
+    answer: Callable[[Ints], Outcome] | None = None  # See `Outcome`
     labels: Ints = field(init=False)
 
     def __post_init__(self) -> None:
@@ -165,6 +166,12 @@ class Segmentation:
         if markers is None:
             unmarked = self.steering.unmarked
             return self.loaded()._with(unmarked) if unmarked else self
+        if self.answer and all(edit.kind == "markers" for edit in self.edits):
+            marks = as_marks(markers, self.image)
+            new = self.answer(marks.painted(self.image.shape))
+            steering = Steering(marks, self.edits)
+            regions = Regions(new.scales, new.scales.n_chosen, new.classes, steering)
+            return self._with(regions.noting("markers"))
         whole = self._with_levels()
         assert whole.levels is not None
         marks = as_marks(markers, whole.image)

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gcut.components.outlines import outlines
@@ -22,7 +23,7 @@ from gcut.graph.weighted import by_piece
 from gcut.io.reading import ImageSource, MaskSource, as_image
 from gcut.model.arrays import Doubles, Ints, Longs, Singles
 from gcut.model.errors import OptionError
-from gcut.model.image import ChannelAxis
+from gcut.model.image import ChannelAxis, axis_given_spacing
 from gcut.model.method import check
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import available_cores
@@ -75,13 +76,14 @@ def spectrum(
     tolerance: float = 0.01,
     mask: MaskSource = None,
     channel_axis: ChannelAxis = "auto",
+    spacing: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Spectrum:
     """Solve the normalized cut's eigenproblem (Shi and Malik, 2000) on all the pixels.
 
     Parameters
     ----------
-    image, mask, channel_axis, workers
+    image, mask, channel_axis, spacing, workers
         As for `segment`.
     n_vectors : int
         An image with too few pixels gives as many as it has.
@@ -108,7 +110,9 @@ def spectrum(
     check("sigma", sigma, float | None, low=1e-6)
     check("tolerance", tolerance, float, low=1e-6, high=1)
     check("workers", workers, int | None, low=1)
-    image = as_image(image, mask, channel_axis, lazy=False)
+    image = as_image(image, mask, axis_given_spacing(image, channel_axis, spacing), lazy=False)
+    if spacing is not None:
+        image = image.with_spacing(spacing)
     refuse_if_too_large(image, radius, n_vectors)
 
     workers = workers or available_cores()

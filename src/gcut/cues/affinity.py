@@ -32,6 +32,7 @@ def pixel_graph(
     sigma: float | None,
     workers: int,
     aspect: Aspect,
+    floor: float | None = None,
 ) -> tuple[PixelGraph, float]:
     """Link pixels by the strongest of `contours` between them, or else by their difference.
 
@@ -52,7 +53,11 @@ def pixel_graph(
     def fill(band: int) -> None:
         near, far = ends(offsets[band], used.shape)
         gaps, links = squared_gaps(offsets[band]), weights[band][near]
-        np.multiply(likeness(gaps, width, used.shape), nearness[offsets[band]], out=links)
+        np.multiply(
+            likeness(gaps, width, floor or usual_floor(used.shape)),
+            nearness[offsets[band]],
+            out=links,
+        )
         if valid is not None:
             links *= valid[near] & valid[far] & np.isfinite(gaps)
 
@@ -65,12 +70,13 @@ def least_sigma(colours: Singles, valid: Bools | None, n_steps: float) -> float:
     return max(n_steps * usual_step(colours, valid), _LEAST_WIDTH)
 
 
-def likeness(squared_gaps: Array, sigma: float, shape: tuple[int, ...]) -> Array:
-    """exp(-gap² / sigma²), but no less than a floor, or specks would be the cheapest cuts.
+def usual_floor(shape: tuple[int, ...]) -> float:
+    """Without one, specks are the cheapest cuts. Cuts grow cheaper with size, and so does it."""
+    return 0.5 / max(*shape, 500)
 
-    Cuts grow cheaper with the picture's size, and so does the floor.
-    """
-    floor = 0.5 / max(*shape, 500)
+
+def likeness(squared_gaps: Array, sigma: float, floor: float) -> Array:
+    """exp(-gap² / sigma²), but no less than `floor`."""
     exponents: Array = squared_gaps * (-1 / sigma**2)
     np.maximum(exponents, math.log(floor), out=exponents)
     np.exp(exponents, out=exponents)

@@ -8,6 +8,7 @@ import numpy as np
 
 from gcut.graph.eigen import lowest_eigenpairs
 from gcut.graph.multilevel import Level
+from gcut.graph.pixel_graph import PixelGraph
 from gcut.graph.weighted import WeightedGraph
 from gcut.model.arrays import Array, Bools, Doubles
 
@@ -34,7 +35,7 @@ def normalized_cut(graph: WeightedGraph, stability: float = 1, tolerance: float 
     """
     values, vectors = lowest_eigenpairs(graph, 1, tolerance)
     vector = vectors[0, graph.nodes]
-    cut = sweep(graph, vector, lambda first, second: 1 / first + 1 / second)
+    cut = sweep(graph, vector, _ncut_factor)
     cut = cut._replace(bound=values[0])
     if stability >= 1:
         return cut
@@ -42,6 +43,17 @@ def normalized_cut(graph: WeightedGraph, stability: float = 1, tolerance: float 
     bins = (vector - vector.min()) * (n_bins / np.ptp(vector))
     counts = np.bincount(np.minimum(bins.astype(np.intp), n_bins - 1))
     return cut._replace(is_stable=counts.min() <= stability * counts.max())
+
+
+def nearer_side(graph: PixelGraph, distances: Array) -> Bools:
+    """The nodes up to the distance at which the Ncut is least. In a blank picture, all."""
+    if graph.is_blank:
+        return np.ones(len(graph.nodes), bool)
+    return sweep(graph, distances, _ncut_factor).side
+
+
+def _ncut_factor(first: Doubles, second: Doubles) -> Doubles:
+    return 1 / first + 1 / second
 
 
 def isoperimetric_cut(graph: WeightedGraph) -> Cut:

@@ -6,14 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gcut.graph.weighted import WeightedGraph
+from gcut.graph.weighted import SparseGraph, WeightedGraph
 from gcut.model.arrays import Array, Doubles, Ints
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import thread_map
 
 DENSE_SIZE = 160  # Up to this many nodes, dense algebra is quicker than another level.
 _SHARED_FROM = 30_000  # With fewer links, a product is done before a second thread wakes.
-_DAMPING = 0.8
+DAMPING = 0.8
 _SHIFT = 1e-13  # Of the degrees. Keeps the dense system regular however weak a link is.
 
 
@@ -24,12 +24,10 @@ class Level:
         self.graph = graph
         self.coarser: Level | None = None
         if len(graph.nodes) > DENSE_SIZE:
-            self._groups, coarse = graph.coarsened()
-            workers = graph.workers if coarse.n_links > _SHARED_FROM else 1
-            self.coarser = Level(replace(coarse, workers=workers))
+            self._groups, self.coarser = self._coarsened()
 
-    def laplacian(self, vectors: Array) -> Array:
-        result = np.empty_like(vectors)
+    def laplacian(self, vectors: Array, out: Array | None = None) -> Array:
+        result = np.empty_like(vectors) if out is None else out
         self.graph.laplacian(vectors, result)
         return result
 
@@ -66,19 +64,22 @@ class Level:
         guess, excess = room or (np.empty_like(sources), np.empty_like(sources))
         step_sizes, groups = self._step_sizes, self._groups
         self.each_row(partial(np.multiply, step_sizes), sources, guess)
-        self.graph.laplacian(guess, excess)
+        self.laplacian(guess, excess)
         sums = np.zeros((len(sources), len(self.coarser.graph.degrees)))
         self.each_row(partial(_restrict, groups), sources, excess, sums)
         # Two steps a level keep the rate from falling with depth, if the work shrinks enough.
         shrinks = 5 * self.coarser.graph.n_links < 2 * self.graph.n_links
         correction = self.coarser.solve(sums, 2 if shrinks and self.coarser.coarser else 1)
         self.each_row(partial(_correct, groups), guess, correction)
-        self.graph.laplacian(guess, excess)
+        self.laplacian(guess, excess)
         self.each_row(partial(_relax, step_sizes), guess, sources, excess)
         return guess
 
-    def solve(self, sources: Array, n_steps: int) -> Array:
-        """Flexible conjugate gradients, for sources that each sum to zero."""
+    def solve(self, sources: Array, n_steps: int, tolerance: float = 0) -> Array:
+        """Flexible conjugate gradients. With no ground, each of the sources must sum to zero.
+
+        They end early once a cycle would change no value by `tolerance`.
+        """
         if self.coarser is None:
             return self._solve_densely(sources)
         solution, direction = np.zeros_like(sources), self.centred(self.cycle(sources))
@@ -95,8 +96,17 @@ class Level:
             if steps_left:
                 sources = sources - length * image
                 fresh = self.centred(self.cycle(sources))
+                if tolerance and np.abs(fresh).max() < tolerance:
+                    break
                 direction = fresh - _dots(fresh, image) / energy * direction
         return solution
+
+    def _coarsened(self) -> tuple[Ints, "Level"]:
+        groups, coarse = self.graph.coarsened()
+        return groups, Level(self._with_workers(coarse))
+
+    def _with_workers(self, coarse: SparseGraph) -> SparseGraph:
+        return replace(coarse, workers=self.graph.workers if coarse.n_links > _SHARED_FROM else 1)
 
     def _solve_densely(self, sources: Array) -> Array:
         solution, nodes = np.zeros_like(sources), self.graph.nodes
@@ -114,7 +124,7 @@ class Level:
     @cached_property
     def _step_sizes(self) -> Array:
         outflows = self.graph.outflows
-        sizes: Array = _DAMPING / np.where(
+        sizes: Array = DAMPING / np.where(
             outflows > 0, outflows + _SHIFT * self.graph.degrees, np.inf
         )
         return sizes

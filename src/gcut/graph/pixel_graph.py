@@ -44,7 +44,7 @@ class PixelGraph:
 
     @cached_property
     def degrees(self) -> Singles:
-        bands, steps, degrees = self._bands, self._steps, np.empty(self.valid.size, np.float32)
+        bands, steps, degrees = self.bands, self.steps, np.empty(self.valid.size, np.float32)
 
         def add_up(batch: tuple[int, int]) -> None:
             start, stop = batch
@@ -60,8 +60,13 @@ class PixelGraph:
     def outflows(self) -> Singles:
         return self.degrees
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether the links at each offset are all alike."""
+        return all(np.isin(links, (0, links.max())).all() for links in self.weights)
+
     def laplacian(self, vectors: Array, out: Array) -> None:
-        bands, steps = self._bands, self._steps
+        bands, steps = self.bands, self.steps
         thread_map(
             lambda batch: stencil.laplacian(bands, steps, vectors, out, *batch),
             self._batches,
@@ -69,7 +74,7 @@ class PixelGraph:
         )
 
     def cut_changes(self, ranks: Ints) -> Doubles:
-        bands, steps, changes = self._bands, self._steps, np.zeros(len(ranks))
+        bands, steps, changes = self.bands, self.steps, np.zeros(len(ranks))
         over_rows(
             lambda *batch: stencil.cut_changes(bands, steps, ranks, changes, *batch),
             len(ranks),
@@ -79,7 +84,7 @@ class PixelGraph:
         return changes
 
     def coarsened(self) -> tuple[Ints, SparseGraph]:
-        bands, steps = self._bands, self._steps
+        bands, steps = self.bands, self.steps
         groups, count = np.full(self.valid.size, -1, np.int32), 0
         needs = self.degrees * np.float32(_HOLD / max(2 * len(steps), 1))
         for batch in self._batches:
@@ -113,43 +118,44 @@ class PixelGraph:
             return self
         indices = np.unravel_index(places, self.valid.shape)
         box = tuple(slice(along.min(), along.max() + 1) for along in indices)
-        window: Singles = self.weights[(slice(None), *box)]
-        valid = np.zeros(window.shape[1:], bool)
+        valid = np.zeros_like(self.valid[box])
         valid[tuple(along - span.start for along, span in zip(indices, box, strict=True))] = True
         fits = [k for k, offset in enumerate(self.offsets) if all(np.abs(offset) < valid.shape)]
         weights = np.zeros((len(fits), *valid.shape), np.float32)
         for links, band in zip(weights, fits, strict=True):
             near, far = ends(self.offsets[band], valid.shape)
-            np.multiply(window[band][near], valid[near] & valid[far], out=links[near])
+            np.multiply(self.weights[band][box][near], valid[near] & valid[far], out=links[near])
         offsets = [self.offsets[band] for band in fits]
         return replace(self, weights=weights, offsets=offsets, valid=valid)
 
     def as_sparse(self) -> SparseGraph:
-        band, first = np.nonzero(self._bands)
+        band, first = np.nonzero(self.bands)
         node_at = np.cumsum(self.valid) - 1
         return SparseGraph.from_links(
             node_at[first],
-            node_at[first + self._steps[band]],
-            self._bands[band, first],
+            node_at[first + self.steps[band]],
+            self.bands[band, first],
             np.zeros(len(self.nodes)),
         )
 
     def affinity(self) -> "sparse.csr_array[np.float64]":
         """W, with a row for every pixel."""
         # In a narrow picture two offsets can make the same step, which SciPy's bands refuse.
-        steps = np.unique(self._steps)
+        steps = np.unique(self.steps)
         bands = np.zeros((len(steps), self.valid.size))
-        for links, place in zip(self._bands, steps.searchsorted(self._steps), strict=True):
+        for links, place in zip(self.bands, steps.searchsorted(self.steps), strict=True):
             bands[place] += links
         total = sparse.dia_array((bands, -steps), shape=(self.valid.size,) * 2).tocsr()
         return sparse.csr_array(total + total.T)
 
     @property
-    def _bands(self) -> Singles:
+    def bands(self) -> Singles:
+        """The weights, with one row of places for each offset."""
         return self.weights.reshape(len(self.offsets), self.valid.size)
 
     @cached_property
-    def _steps(self) -> Longs:
+    def steps(self) -> Longs:
+        """How many places each offset goes forward."""
         return np.array(self.offsets, np.int64).reshape(-1, self.valid.ndim) @ strides(
             self.valid.shape
         )

@@ -122,6 +122,10 @@ class SparseGraph:
         fours = halved._pairs()
         return fours[pairs], halved.contracted(fours)
 
+    def pairs_without(self, is_loner: Bools) -> Ints:
+        """Groups of about two strongly linked nodes. Loners seek no partner."""
+        return _match(self.edges, self.weights, is_loner)
+
     def contracted(self, groups: Ints) -> Self:
         """The graph of groups of nodes. Links within a group become its self-loop."""
         first, second = groups.take(self.edges).T
@@ -166,8 +170,7 @@ class SparseGraph:
         # A nearly isolated node may carry a low eigenvector by itself, so it joins nothing.
         is_loner = np.zeros(len(self.loops), bool)
         is_loner[np.argsort(self.outflows / self.degrees, kind="stable")[:_N_LONERS]] = True
-        is_loner &= self.outflows < self.loops
-        return _match(self.edges, self.weights, is_loner)
+        return self.pairs_without(is_loner & (self.outflows < self.loops))
 
 
 def by_piece(nodes: Longs, pieces: Ints) -> list[Longs]:

@@ -7,6 +7,7 @@ from gcut.methods.gcut_paper import GcutPaper
 from gcut.methods.gencut import ColourGenCut, GenCut
 from gcut.methods.graph_cuts import Isoperimetric, MinCut, Ncut, NcutKway, NcutRegions, Tao
 from gcut.methods.growing import RegionGrowing, Snake
+from gcut.methods.seeded_cuts import BiasedNcut, RandomWalker
 from gcut.model.errors import OptionError
 from gcut.model.method import Method
 
@@ -26,6 +27,8 @@ _LISTED: tuple[type[Method], ...] = (
     Felzenszwalb,
     MinCut,
     Isoperimetric,
+    RandomWalker,
+    BiasedNcut,
     RegionGrowing,
     Snake,
 )

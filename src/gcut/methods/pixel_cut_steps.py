@@ -31,7 +31,7 @@ _STEPLIKE = 0.1  # Of what the same vector would cost on a blank picture.
 _ENCLOSED = 0.1  # The k-way cut first sets aside enclosures this cheap, as a share of halving.
 
 
-class _Linked(NamedTuple):
+class Linked(NamedTuple):
     colours: Singles
     cells: Ints
     graph: PixelGraph
@@ -50,7 +50,7 @@ def isoperimetric(method: Isoperimetric, job: Job) -> Outcome:
 
 def ncut_kway(method: NcutKway, job: Job) -> Outcome:
     most = min(job.n_regions or method.most_classes, MOST_CLASSES)
-    linked = _link(method, job, most)
+    linked = link(method, job, most)
     classes = np.full(job.image.shape, -1, np.int32)
     graph, enclosed = linked.graph, None
     if not job.n_regions:
@@ -81,7 +81,7 @@ def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eig
 
 
 def _cut_recursively(method: OnPixels, job: Job, bisect: Bisect, limit: float) -> Outcome:
-    linked = _link(method, job, 1)
+    linked = link(method, job, 1)
     bisect = or_enclosures(bisect, limit, at_once=job.image.is_volume)
     splits = split_recursively(linked.graph, bisect, limit, parts_to_force(job), _SPECK_SIZE)
     # The atoms are the parts divided along the basins, which gives the finer scales.
@@ -100,7 +100,8 @@ def _halving(method: OnPixels, job: Job) -> float:
     return float((2 * cuts / volumes / job.image.shape).min())
 
 
-def _link(method: OnPixels, job: Job, n_vectors: int) -> _Linked:
+def link(method: OnPixels, job: Job, n_vectors: int) -> Linked:
+    """The pixel graph, unless it and a search for `n_vectors` would not fit."""
     refuse_if_too_large(job.image, method.radius, n_vectors)
     colours = colours_or_features(method, job)
     if method.affinity == "brightness":
@@ -111,4 +112,4 @@ def _link(method: OnPixels, job: Job, n_vectors: int) -> _Linked:
     graph, sigma = pixel_graph(
         colours, valid, contours, method.radius, method.sigma, job.workers, aspect
     )
-    return _Linked(colours, cells, graph, sigma)
+    return Linked(colours, cells, graph, sigma)

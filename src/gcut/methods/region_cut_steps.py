@@ -6,7 +6,7 @@ import numpy as np
 
 from gcut.components.mean_shift import mean_shift_regions, usual_colour_radius
 from gcut.components.superpixels import given_components, ward_components
-from gcut.cues.affinity import least_sigma, likeness
+from gcut.cues.affinity import least_sigma, likeness, usual_floor
 from gcut.cues.colour import lab
 from gcut.cuts.enclosures import enclosures, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
@@ -20,8 +20,7 @@ from gcut.graph.weighted import SparseGraph
 from gcut.methods.baseline_steps import outcome_with_classes
 from gcut.methods.graph_cut_steps import colours_or_features, parts_to_force, scales_of_splits
 from gcut.methods.graph_cuts import MinCut, NcutRegions, OnComponents, Tao
-from gcut.model.arrays import Bools, Doubles, Longs
-from gcut.model.graph import RegionGraph
+from gcut.model.arrays import Bools, Longs
 from gcut.model.method import Job, Outcome
 
 _ENCLOSED = 0.1  # Of the limit on eigenvalues
@@ -46,7 +45,9 @@ def tao(method: Tao, job: Job) -> Outcome:
         colours, job.image, method.space_radius, radius, method.least_area, job.workers
     )
     regions = colour_graph(atoms, count, colours)
-    weights = likeness(squared_gaps(regions.region_sums, regions.edges), method.sigma, job.image.shape)
+    weights = likeness(
+        squared_gaps(regions.region_sums, regions.edges), method.sigma, usual_floor(job.image.shape)
+    )
     # Three child nodes for each region amount to a self-loop of 1.
     graph = SparseGraph.from_links(
         regions.edges[:, 0], regions.edges[:, 1], weights, loops=np.ones(count)
@@ -84,7 +85,7 @@ def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: floa
     graph = SparseGraph.from_links(
         regions.edges[:, 0],
         regions.edges[:, 1],
-        lengths * likeness(gaps, sigma, job.image.shape),
+        lengths * likeness(gaps, sigma, usual_floor(job.image.shape)),
         inner_links,
     )
     splits = split_recursively(graph, bisect, limit, parts_to_force(job))

@@ -173,6 +173,13 @@ class Image:
         return replace(self, spacing=per_axis, unit=None)
 
 
+def axis_given_spacing(source: object, axis: ChannelAxis, spacing: ArrayLike | None) -> ChannelAxis:
+    """The axis of the bands: three numbers in `spacing` make "auto" mean a grey or RGB volume."""
+    if axis != "auto" or np.size(cast(Array, spacing)) != 3:
+        return axis
+    return -1 if getattr(source, "shape", ())[3:] == (3,) else None
+
+
 def name_bands(count: int, is_rgb: bool, given: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The given names, with the missing ones filled in and the repeated ones numbered."""
     if not any(given) and (is_rgb or count == 1):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike, fspath
@@ -62,11 +62,14 @@ class Outcome:
         The method's own labelling, from 1 and 0 where masked, if its classes can fall apart.
     derived : mapping
         Values that were worked out from the data, for the record.
+    answer : function or None
+        Gives the outcome for other markers, if the method can do so with no new run.
     """
 
     scales: Scales
     classes: Ints | None = None
     derived: Mapping[str, float] = field(default_factory=dict)
+    answer: "Callable[[Ints], Outcome] | None" = None
 
 
 def setting(default: Value, about: str, low: float = -math.inf, high: float = math.inf) -> Value:

@@ -1,0 +1,65 @@
+"""The steps of the cuts that start from markers."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import partial
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from gcut.cues.affinity import least_sigma, pixel_graph, refuse_if_too_large
+from gcut.cuts.biased import BiasedCut
+from gcut.cuts.walker import likeliest_markers
+from gcut.methods.graph_cut_steps import colours_or_features
+from gcut.methods.pixel_cut_steps import link
+from gcut.methods.seeded_cuts import BiasedNcut, RandomWalker
+from gcut.methods.seeded_outcome import outcome_of_markers
+from gcut.model.arrays import Ints
+from gcut.model.markers import Marks
+from gcut.model.method import Job, Outcome
+
+_LEAST_LINK = 1e-10  # As in scikit-image
+
+
+def random_walker(method: RandomWalker, job: Job) -> Outcome:
+    assert job.markers is not None
+    image = job.image
+    refuse_if_too_large(image, radius=1, n_vectors=2)
+    colours = colours_or_features(method, job)
+    sigma = method.sigma or least_sigma(colours, image.valid, n_steps=1)
+    # One value alone is parted from the rest by a cut, which needs the cuts' usual floor.
+    floor = None if Marks.of(job.markers).has_one_value else _LEAST_LINK
+    graph, _ = pixel_graph(colours, image.valid, None, 1, sigma, job.workers, image.aspect, floor)
+    # A link follows its face's area, as a cut's cost should. A walk also minds its length.
+    for links, offset in zip(graph.weights, graph.offsets, strict=True):
+        links /= np.float32(np.dot(offset, image.aspect))
+    classes = likeliest_markers(graph, job.markers.reshape(-1))
+    return outcome_of_markers(classes.reshape(image.shape), job, {"sigma": sigma})
+
+
+@dataclass(frozen=True, eq=False)
+class _Solved:
+    cut: BiasedCut
+    sigma: float
+
+
+# Results hold these, so eigenvectors are reused while a result lives and are freed with it.
+_in_use: WeakValueDictionary[bytes, _Solved] = WeakValueDictionary()
+
+
+def biased_ncut(method: BiasedNcut, job: Job) -> Outcome:
+    assert job.markers is not None
+    digest = hashlib.sha256(repr((method, job.image.shape, job.image.aspect, job.is_rgb)).encode())
+    for array in (colours_or_features(method, job), job.image.valid):
+        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+    if (solved := _in_use.get(digest.digest())) is None:
+        linked = link(method, job, method.n_vectors)
+        solved = _Solved(BiasedCut(linked.graph, method.n_vectors), linked.sigma)
+        _in_use[digest.digest()] = solved
+    return _answer(solved, job, job.markers)
+
+
+def _answer(solved: _Solved, job: Job, markers: Ints) -> Outcome:
+    classes = solved.cut.classes(markers.reshape(-1)).reshape(markers.shape)
+    outcome = outcome_of_markers(classes, replace(job, markers=markers), {"sigma": solved.sigma})
+    return replace(outcome, answer=partial(_answer, solved, job))
