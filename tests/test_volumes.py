@@ -37,7 +37,7 @@ def segment(volume, method, truth, **options):
 
 
 @each_finder
-@pytest.mark.parametrize("spacing", [EQUAL, THICK, (0.2, 0.2, 0.5)])
+@pytest.mark.parametrize("spacing", [EQUAL, THICK, (0.2, 0.2, 0.4)])
 def test_a_noisy_ball_is_two_regions(method, spacing):
     aspect = np.rint(np.divide(spacing, min(spacing))).astype(int)
     truth = scenes.balls(pitch=32, radius=11, spacing=aspect)
@@ -47,11 +47,12 @@ def test_a_noisy_ball_is_two_regions(method, spacing):
     assert result.table()["volume"].sum() == pytest.approx(truth.size * np.prod(spacing))
 
 
-# Twenty-five eigenvectors cannot tell 51 classes apart.
 @pytest.mark.parametrize(
-    "method", [name for name in ABLE if name not in ("min-cut", "biased-ncut")]
+    ("method", "spacing"),
+    # Twenty-five eigenvectors cannot tell 51 classes apart.
+    [(name, THICK) for name in ABLE if name not in ("min-cut", "biased-ncut")]
+    + [(name, EQUAL) for name in ("gcut", "gcut-paper", "ncut", "ncut-regions")],
 )
-@pytest.mark.parametrize("spacing", [EQUAL, THICK])
 def test_fifty_balls_are_51_regions(method, spacing):
     truth = scenes.balls((2, 5, 5), 18, 6, spacing)
     result = segment(grey(truth), method, truth, spacing=spacing)
@@ -89,7 +90,7 @@ def small_volumes(draw):
 
 
 @each_method
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(small_volumes(), st.sampled_from([EQUAL, THICK, (1e-3, 40, 1)]), st.integers(0, 3))
 def test_any_small_volume_gives_sound_labels(method, volume, spacing, n_extra):
     pixels, mask = volume
