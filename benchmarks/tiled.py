@@ -35,15 +35,15 @@ def main(folder: Path, *, quick: bool = False) -> None:
     ]
     print_table(list(_seams(photos[: 16 if quick else 96])))
     with TemporaryDirectory() as scratch:
-        _command(Path(scratch), 2600)  # Compiles
-        sides = (2600, 8192) if quick else (10_362, 32_768)
+        _command(Path(scratch), 4200)  # Compiles
+        sides = (4200, 8192) if quick else (10_362, 32_768)
         print_table([_command(Path(scratch), side) for side in sides])
 
 
 def write_field(path: Path, side: int) -> int:
     """A noisy tiled TIFF with a coloured disc in each square of the grid. Return their number."""
     rng, per_side = np.random.default_rng(0), side // _PITCH
-    radii = rng.uniform(7, 20, (per_side, per_side))
+    radii = rng.uniform(5, 12, (per_side, per_side))
     centres = rng.uniform(24, _PITCH - 24, (per_side, per_side, 2))
     colours = rng.integers(110, 230, (per_side, per_side, 3), np.uint8)
     noise = rng.normal(16, 4, (2 * _STORED_TILE, 2 * _STORED_TILE, 3)).clip(0, 25).astype(np.uint8)

@@ -98,7 +98,7 @@ def _log(n_steps: int) -> Iterator[tuple[progress.Listener, Advance]]:
 
     def listen(stage: str, done: float | None) -> None:
         nonlocal last_line, has_compiled
-        if stage.startswith("compiling") and not has_compiled:
+        if stage == progress.COMPILING and not has_compiled:
             last_line, has_compiled = time.monotonic(), True
             note(stage)
         elif time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:

@@ -86,7 +86,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 class _CompileNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"].py_func.__module__.startswith("gcut."):
-            progress.report("compiling (first run only)")
+            progress.report(progress.COMPILING)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -6,6 +6,8 @@ from contextvars import ContextVar
 
 Listener = Callable[[str, float | None], None]
 
+COMPILING = "compiling (first run only)"
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
@@ -23,3 +25,17 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+@contextmanager
+def only(stage: str) -> Iterator[None]:
+    """Keep quiet about the stages inside this one, such as those of each tile."""
+    outer = _listener.get()
+
+    def forward(inner: str, done: float | None) -> None:
+        if outer and inner in (stage, COMPILING):
+            outer(inner, done)
+
+    with listening(forward):
+        report(stage)
+        yield

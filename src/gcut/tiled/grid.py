@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import dask.array as da
 import numpy as np
-from dask import base
-from dask.callbacks import Callback
+from dask import base, optimization, threaded
 from dask.delayed import Delayed, delayed
+from dask.highlevelgraph import HighLevelGraph
 
 from gcut.runtime import progress
 
@@ -105,24 +105,27 @@ def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
         n_done = len(state["finished"])
         progress.report(stage, n_done / (n_done + len(state["waiting"]) + len(state["ready"]) + 1))
 
-    progress.report(stage)
-    if hasattr(client := getattr(base.get_scheduler(), "__self__", None), "gather"):
-        return _compute_on(client, tasks, stage)
-    callbacks = [*Callback.active, (None, None, None, tell, None)]
-    return list(base.compute(*tasks, num_workers=workers, callbacks=callbacks))
+    # `dask.compute` would go through the keys of all tasks once for each, in quadratic time.
+    tasks = list(map(delayed, tasks))
+    keys = [task.key for task in tasks]
+    graph = optimization.cull(dict(HighLevelGraph.merge(*(task.dask for task in tasks))), keys)[0]
+    get = base.get_scheduler() or threaded.get
+    with progress.only(stage):
+        if hasattr(client := getattr(get, "__self__", None), "gather"):
+            return _gather(client, get(graph, keys, sync=False), stage)
+        callbacks = [(None, None, None, tell, None)]
+        return list(get(graph, keys, num_workers=workers, callbacks=callbacks))
 
 
-def _compute_on(client: Any, tasks: Sequence[Any], stage: str) -> list[Any]:
+def _gather(client: Any, futures: list[Any], stage: str) -> list[Any]:
     """A cluster calls no callbacks, so its progress is counted in results."""
-    from distributed import as_completed, futures_of
+    from distributed import as_completed
 
-    results = client.compute(list(tasks))
-    futures = futures_of(results)
     for n_done, future in enumerate(as_completed(futures), 1):
         if future.status in ("error", "cancelled"):
             future.result()  # This raises the cause, before the others are waited for.
         progress.report(stage, n_done / len(futures))
-    return list(client.gather(results))
+    return list(client.gather(futures))
 
 
 class _Box:
