@@ -22,7 +22,6 @@ from gcut.model.arrays import Array
 from tests import scenes
 
 MODES = ("bf", "cg_j", "cg_mg")
-_N_ITERATED = 2  # On a photo, the last two modes can take many seconds.
 
 
 def same_weights(result: gcut.Segmentation) -> partial[Array]:
@@ -55,9 +54,9 @@ def compare(name: str, pixels: Array, markers: Array, truth: Array, modes: tuple
 def main(bsds: Path, *, quick: bool = False) -> None:
     """Time val photos with scribbles made by rule, and a volume of balls with one click each."""
     cases = []
-    for index, sample in enumerate(spread(samples(bsds), 1 if quick else 6)):
+    for index, sample in enumerate(spread(samples(bsds), 1 if quick else 5)):
         truth, kind = sample.truths()[0], ("scribble", "stroke")[index % 2]
-        modes = MODES if index < _N_ITERATED and not quick else MODES[:1]
+        modes = MODES[:1] if quick else MODES
         cases.append(
             (f"{sample.name}, {kind}", sample.photo(), scribbles(truth)[kind], truth, modes)
         )

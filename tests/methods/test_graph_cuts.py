@@ -4,6 +4,7 @@ from skimage import data
 from skimage.measure import label
 
 import gcut
+from gcut.evaluation.bsds import samples
 from gcut.methods.graph_cuts import Isoperimetric, MinCut, Ncut, NcutKway, NcutRegions, Tao
 from tests import scenes
 
@@ -83,6 +84,13 @@ def test_shading_and_a_long_ring_are_not_cut(method):
     ramp = np.tile(np.linspace(0, 255, 128), (96, 1))
     squares = np.pad(np.pad(np.full((20, 20), 200), 20, constant_values=120), 20)
     assert [gcut.segment(image, method).n_regions for image in (ramp, squares)] == [1, 3]
+
+
+def test_an_object_that_the_first_eigenvector_misses_is_found(shared):
+    sample = next(each for each in samples(shared / "data/bsds500") if each.name == "3096")
+    result = gcut.segment(sample.photo(), "ncut")
+    assert result.n_regions > 1
+    assert result.labels[215, 270] != result.labels[50, 50]  # An aeroplane, and the sky
 
 
 def test_the_recursion_has_no_ceiling():

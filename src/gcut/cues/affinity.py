@@ -89,14 +89,19 @@ def blank_sums(radius: float, aspect: Aspect, power: int) -> Doubles:
     return np.asarray(list(nearness.values()) @ np.abs(list(nearness)) ** power)
 
 
+def bytes_needed(image: Image, radius: float, n_vectors: int) -> int:
+    """About the most memory that the graph and a search for `n_vectors` take."""
+    n_offsets = len(offsets_within(radius, image.shape, image.aspect))
+    return math.prod(image.shape) * (8 * n_offsets + 64 * n_vectors + 150)
+
+
 def refuse_if_too_large(image: Image, radius: float, n_vectors: int) -> None:
     """Raise an `InputError` if the graph and a search for `n_vectors` need too much memory."""
-    n_pixels = math.prod(image.shape)
-    per_pixel = 8 * len(offsets_within(radius, image.shape, image.aspect)) + 64 * n_vectors + 150
-    if n_pixels * per_pixel > MOST_BYTES:
+    n_pixels, n_bytes = math.prod(image.shape), bytes_needed(image, radius, n_vectors)
+    if n_bytes > MOST_BYTES:
         raise InputError(
             f"a cut on {n_pixels / 1e6:.3g} million pixels with these settings needs about "
-            f"{n_pixels * per_pixel / 2**30:.0f} GiB, and the limit is {MOST_BYTES >> 30}: use "
+            f"{n_bytes / 2**30:.0f} GiB, and the limit is {MOST_BYTES >> 30}: use "
             "a smaller image, radius or count, or the method ncut-regions"
         )
 

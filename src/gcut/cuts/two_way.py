@@ -27,16 +27,22 @@ class Cut(NamedTuple):
 Bisect = Callable[[WeightedGraph], Cut]
 
 
-def normalized_cut(graph: WeightedGraph, stability: float = 1, tolerance: float = 0.05) -> Cut:
+def normalized_cut(
+    graph: WeightedGraph, stability: float = 1, tolerance: float = 0.05, n_vectors: int = 1
+) -> Cut:
     """Shi and Malik: the least Ncut among the split points of the second eigenvector.
 
     An eigenvector that varies smoothly has no natural split point. The cut is unstable if the
-    emptiest bin of its histogram holds more than `stability` times the fullest.
+    emptiest bin of its histogram holds more than `stability` times the fullest. With more
+    `n_vectors`, the best cut of any is taken.
     """
-    values, vectors = lowest_eigenpairs(graph, 1, tolerance)
-    vector = vectors[0, graph.nodes]
+    values, vectors = lowest_eigenpairs(graph, n_vectors, tolerance)
+    cuts = (_cut_along(graph, vector[graph.nodes], stability) for vector in vectors)
+    return min(cuts, key=lambda cut: (not cut.is_stable, cut.cost))._replace(bound=values[0])
+
+
+def _cut_along(graph: WeightedGraph, vector: Array, stability: float) -> Cut:
     cut = sweep(graph, vector, _ncut_factor)
-    cut = cut._replace(bound=values[0])
     if stability >= 1:
         return cut
     n_bins = min(max(math.isqrt(len(vector)) // 4, 10), 100)

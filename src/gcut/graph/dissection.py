@@ -20,6 +20,7 @@ from gcut.runtime.lanes import WIDTH, at_least, load, multiply_add, store
 
 _LEAF_AREA = 24
 _BOXES_PER_CALL = 2048
+_PANEL = 32  # Pivots at a time: their rows stay in the cache while the others pass.
 # These two keep products above the range in which floats are slow.
 _GAIN, _NEGLIGIBLE = np.float32(1e20), np.float32(1e-18)
 
@@ -183,32 +184,38 @@ def _reduce(
 ) -> None:
     """Give each row what the pivots above hand to it. A pivot's row then becomes its shares."""
     size, filled = len(members), 0
-    for row in range(size):
-        above, start = min(row, n_pivots), row * stride
-        for pivot in range(above):  # Below the diagonal there is room for the row's links to them.
-            link = matrix[np.uint64(pivot * stride + row)] * degrees[np.uint32(members[pivot])]
-            matrix[np.uint64(start + pivot)] = link
-        for column in range(stride - WIDTH, row + 1 - WIDTH, -WIDTH):
-            sums = load(matrix, start + column)
-            for pivot in range(above):
-                link = matrix[np.uint64(start + pivot)]
-                sums = multiply_add(link, load(matrix, pivot * stride + column), sums)
-            store(matrix, start + column, sums)
-        if row < n_pivots:
-            links, degree = matrix[start + row + 1 : start + size + 1], np.float32(0)
-            for link in links:
-                degree += link
-            degrees[members[row]] = degree
-            for place in range(len(links)):
-                share = links[place] / degree
-                links[place] = share if share > _NEGLIGIBLE else 0
-            for place in range(len(links) - 1):
-                shares[np.uint64(filled + place)] = links[place]
-            filled += len(links) - 1
-            for place in range(
-                start + row // WIDTH * WIDTH, start + row + 1
-            ):  # Loaded with the shares
-                matrix[place] = 0
+    for first in range(0, n_pivots, _PANEL):
+        last = min(first + _PANEL, n_pivots)
+        for row in range(first, size):
+            above, start = min(row, last), row * stride
+            for pivot in range(first, above):  # The links to them go below the diagonal.
+                link = matrix[np.uint64(pivot * stride + row)] * degrees[np.uint32(members[pivot])]
+                matrix[np.uint64(start + pivot)] = link
+            for column in range(stride - WIDTH, row + 1 - WIDTH, -WIDTH):
+                sums = load(matrix, start + column)
+                for pivot in range(first, above):
+                    link = matrix[np.uint64(start + pivot)]
+                    sums = multiply_add(link, load(matrix, pivot * stride + column), sums)
+                store(matrix, start + column, sums)
+            if row < last:
+                degrees[members[row]] = _share_out(matrix[start:], row, size, shares[filled:])
+                filled += size - row - 1
+
+
+@kernel_part
+def _share_out(line: Singles, row: int, size: int, shares: Singles) -> np.float32:
+    """Divide a pivot's links and leak by their sum, and return that."""
+    links, degree = line[row + 1 : size + 1], np.float32(0)
+    for link in links:
+        degree += link
+    for place in range(len(links)):
+        share = links[place] / degree
+        links[place] = share if share > _NEGLIGIBLE else 0
+    for place in range(len(links) - 1):
+        shares[place] = links[place]
+    for place in range(row // WIDTH * WIDTH, row + 1):  # These are loaded with the shares.
+        line[place] = 0
+    return degree
 
 
 @kernel

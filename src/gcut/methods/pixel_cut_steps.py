@@ -9,7 +9,13 @@ import numpy as np
 
 from gcut.components.outlines import outlines
 from gcut.components.superpixels import common_pieces, gradient_basins
-from gcut.cues.affinity import blank_sums, pixel_graph, refuse_if_too_large
+from gcut.cues.affinity import (
+    MOST_BYTES,
+    blank_sums,
+    bytes_needed,
+    pixel_graph,
+    refuse_if_too_large,
+)
 from gcut.cues.colour import brightness
 from gcut.cuts.enclosures import enclosures, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
@@ -27,6 +33,7 @@ from gcut.model.image import Image
 from gcut.model.method import Job, Outcome
 
 _SPECK_SIZE = 8
+_SECOND_LOOK = 8  # Eigenvectors. On a plain ground, the first few may all be smooth waves.
 _STEPLIKE = 0.1  # Of what the same vector would cost on a blank picture.
 _ENCLOSED = 0.1  # The k-way cut first sets aside enclosures this cheap, as a share of halving.
 
@@ -40,12 +47,14 @@ class Linked(NamedTuple):
 
 def ncut(method: Ncut, job: Job) -> Outcome:
     bisect = partial(normalized_cut, stability=method.stability)
-    return _cut_recursively(method, job, bisect, method.max_cut * _halving(method, job))
+    has_room = bytes_needed(job.image, method.radius, _SECOND_LOOK) <= MOST_BYTES
+    closer = [partial(bisect, n_vectors=_SECOND_LOOK)] if has_room else []
+    return _cut_recursively(method, job, [bisect, *closer], method.max_cut * _halving(method, job))
 
 
 def isoperimetric(method: Isoperimetric, job: Job) -> Outcome:
     limit = method.max_cut * _halving(method, job) / 2
-    return _cut_recursively(method, job, isoperimetric_cut, limit)
+    return _cut_recursively(method, job, [isoperimetric_cut], limit)
 
 
 def ncut_kway(method: NcutKway, job: Job) -> Outcome:
@@ -80,10 +89,14 @@ def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eig
     return chosen
 
 
-def _cut_recursively(method: OnPixels, job: Job, bisect: Bisect, limit: float) -> Outcome:
+def _cut_recursively(method: OnPixels, job: Job, ways: list[Bisect], limit: float) -> Outcome:
+    """Cut in the first of the `ways` that does not leave the image whole."""
     linked = link(method, job, 1)
-    bisect = or_enclosures(bisect, limit, at_once=job.image.is_volume)
-    splits = split_recursively(linked.graph, bisect, limit, parts_to_force(job), _SPECK_SIZE)
+    for way in ways:
+        bisect = or_enclosures(way, limit, at_once=job.image.is_volume)
+        splits = split_recursively(linked.graph, bisect, limit, parts_to_force(job), _SPECK_SIZE)
+        if splits.n_chosen > 1:
+            break
     # The atoms are the parts divided along the basins, which gives the finer scales.
     leaves = splits.leaves.reshape(job.image.shape)
     atoms, n_atoms = common_pieces(leaves, linked.cells, job.image.valid)

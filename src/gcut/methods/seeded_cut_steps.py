@@ -24,7 +24,7 @@ _LEAST_LINK = 1e-10  # As in scikit-image
 def random_walker(method: RandomWalker, job: Job) -> Outcome:
     assert job.markers is not None
     image = job.image
-    refuse_if_too_large(image, radius=1, n_vectors=2)
+    refuse_if_too_large(image, radius=1, n_vectors=5)  # Its solvers need as much room.
     colours = colours_or_features(method, job)
     sigma = method.sigma or least_sigma(colours, image.valid, n_steps=1)
     # One value alone is parted from the rest by a cut, which needs the cuts' usual floor.
