@@ -46,7 +46,7 @@ def compare(name: str, pixels: Array, markers: Array, truth: Array, modes: tuple
         "Right": f"{np.mean(result.classes == truth):.3f}",
         "Agreement": f"{np.mean(values[rivals[modes[0]].result] == result.classes):.4f}",
         "gcut, s": f"{seconds:.3f}",
-        **{f"{mode}, s": f"{rival.seconds:.2f}" for mode, rival in rivals.items()},
+        **{f"{mode}, s": f"{rivals[mode].seconds:.2f}" if mode in modes else "" for mode in MODES},
         "Fastest mode / gcut": f"{min(rival.seconds for rival in rivals.values()) / seconds:.1f}",
     }
 
