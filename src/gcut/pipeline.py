@@ -11,10 +11,10 @@ from gcut.components.finer_scales import down_to_count
 from gcut.cues.levels import stretch
 from gcut.graph.labels import region_areas
 from gcut.graph.scales import without_small_regions
-from gcut.io.extras import require_dask_extra
 from gcut.io.reading import ImageSource, MaskSource, as_image
 from gcut.methods import METHODS, check_use_of_markers, find_method
 from gcut.model.errors import OptionError
+from gcut.model.extras import require_extra
 from gcut.model.image import ChannelAxis, Image, axis_given_spacing
 from gcut.model.method import Job, Method, Outcome, check
 from gcut.model.scales import Scales
@@ -93,7 +93,7 @@ def segment(
     settings = {"method": method.name, **method.recorded_settings(), **options}
     in_memory = partial(_segment_in_memory, method, settings, markers, workers)
     if image.is_lazy or tile_size:
-        require_dask_extra("working in tiles")
+        require_extra("dask", "working in tiles")
         from gcut.tiled.run import segment_lazily
 
         result = segment_lazily(

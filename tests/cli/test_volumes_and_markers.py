@@ -76,7 +76,7 @@ def test_what_cannot_be_saved_is_refused_before_the_work(monkeypatch):
     monkeypatch.setitem(sys.modules, "zarr", None)
     for option in ("--save=zarr", "--tile-size=64", "--scheduler=no-address"):
         (problem,) = gcut("segment", "a.npy", "--volume", "-o", "out", option).problems
-        assert "needs the extra gcut[dask]" in problem
+        assert "needs the dask extra" in problem
 
 
 @pytest.mark.parametrize("place", ["in", "in/**", "in/**/*"])

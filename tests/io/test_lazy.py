@@ -126,7 +126,7 @@ def test_the_missing_extra_is_named(monkeypatch):
     np.lib.format.open_memmap("large.npy", "w+", np.uint8, (20_000, 20_000))
     monkeypatch.setitem(sys.modules, "dask", None)
     for path in ("a.zarr", "large.npy"):
-        with pytest.raises(gcut.InputError, match=r"needs the extra.*pip install 'dask"):
+        with pytest.raises(gcut.InputError, match="needs the dask extra"):
             gcut.read(path)
 
 

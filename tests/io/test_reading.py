@@ -257,7 +257,7 @@ def test_missing_files_folders_and_extras_are_named(saved, tmp_path, monkeypatch
     for path, cause in {
         tmp_path / "absent.png": "absent.png: No such file",
         tmp_path: "folder",
-        saved("a.heic", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"): r"gcut\[heif\]",
+        saved("a.heic", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic"): "needs the heif extra",
         saved("words.npy", np.array([["a"]])): "not an image",
     }.items():
         with pytest.raises(gcut.InputError, match=cause):

@@ -1,8 +1,10 @@
 """gcut-deep, on the real model. The contract suite covers it too."""
 
 import os
+import socketserver
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -32,15 +34,27 @@ def test_the_default_method_does_not_import_pytorch():
 
 def test_a_missing_extra_says_what_to_install():
     run = run_python("import sys; sys.modules['torch'] = None; " + SEGMENT.format("gcut-deep"))
-    assert run.stderr.splitlines()[-1].endswith("gcut[deep]: pip install torch transformers")
+    assert run.stderr.splitlines()[-1].endswith('pip install ".[deep]"')
 
 
-def test_the_download_is_announced_and_its_failure_explained(tmp_path):
+def test_an_unreachable_hub_is_tried_once(tmp_path):
     pytest.importorskip("transformers")
-    run = run_python(SEGMENT.format("gcut-deep"), HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1")
-    lines = run.stderr.splitlines()
-    assert "facebook/dinov2-small (88 MB)" in lines[0]
-    assert "set model to a folder" in lines[-1]
+    requests = []
+
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            requests.append(self.request.recv(4))
+
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{hub.server_address[1]}"
+        run = run_python(
+            SEGMENT.format("gcut-deep"), HF_HUB_CACHE=str(tmp_path), HF_ENDPOINT=address
+        )
+        hub.shutdown()
+    assert requests.count(b"HEAD") == 1
+    assert "facebook/dinov2-small (88 MB)" in run.stderr.splitlines()[0]
+    assert "set model to a folder" in run.stderr.splitlines()[-1]
 
 
 def test_a_folder_serves_as_the_model(tmp_path):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gcut.cli.terminal import note
-from gcut.io.extras import require_dask_extra
 from gcut.model.errors import GcutError, OptionError
+from gcut.model.extras import require_extra
 
 _SECONDS_TO_ANSWER = 5
 
@@ -17,7 +17,7 @@ def connected_to(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    require_dask_extra("--scheduler", GcutError)
+    require_extra("dask", "--scheduler", GcutError)
     import asyncio
 
     from distributed import Client

@@ -41,14 +41,14 @@ def split(listed: str) -> list[str]:
 
 
 def output_kinds(listed: str) -> list[str]:
-    from gcut.io.extras import require_dask_extra
     from gcut.io.outputs import OUTPUTS
+    from gcut.model.extras import require_extra
 
     for kind in split(listed):
         if kind not in OUTPUTS:
             raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
         if OUTPUTS[kind].is_folder:
-            require_dask_extra(f"--save {kind}")
+            require_extra("dask", f"--save {kind}")
     return split(listed)
 
 

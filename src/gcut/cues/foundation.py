@@ -11,22 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+import transformers
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from torch.nn import functional
 
 from gcut.model.arrays import Bytes, Singles
 from gcut.model.errors import GcutError, OptionError
 
-try:
-    import torch
-    import transformers
-    from huggingface_hub import try_to_load_from_cache
-    from torch.nn import functional
-except ImportError as error:
-    raise GcutError(
-        "gcut-deep needs the extra gcut[deep]: pip install torch transformers"
-    ) from error
-
 MODEL_NAME = "facebook/dinov2-small"
 N_FEATURES, N_LAYERS = 384, 12
+_WEIGHTS = "model.safetensors"
 _PATCH = 14
 _FEWEST_PATCHES, _MOST_PATCHES = 400, 1000
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, as in its training
@@ -44,12 +39,14 @@ def _load_model(source: str, device: str) -> Any:
     is_folder = Path(source).is_dir()
     if not is_folder and source != MODEL_NAME:
         raise OptionError(f"model must be a folder that holds {MODEL_NAME}, not {source!r}")
-    is_local = is_folder or isinstance(try_to_load_from_cache(source, "model.safetensors"), str)
+    is_local = is_folder or isinstance(try_to_load_from_cache(source, _WEIGHTS), str)
     if not is_local:
         notice = f"gcut-deep: fetching {MODEL_NAME} (88 MB) from huggingface.co, once"
         print(notice, file=sys.stderr)
     try:
         with _quiet_libraries():
+            if not is_local:  # With no network this fails at once, whereas a download retries.
+                get_hf_file_metadata(hf_hub_url(source, _WEIGHTS))
             loading: Any = transformers.Dinov2Model.from_pretrained(
                 source, local_files_only=is_local, use_safetensors=True, output_loading_info=True
             )

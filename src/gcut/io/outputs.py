@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from gcut.io.atomic import write_atomically
 from gcut.io.encoders import labels, rasters, regions
 from gcut.io.encoders.record import record_json
-from gcut.io.extras import require_dask_extra
 from gcut.io.folders import is_as_gcut_wrote_it
 from gcut.io.limits import MAX_PIXELS
 from gcut.io.saved import saved_result
 from gcut.model.errors import OptionError, OutputError
+from gcut.model.extras import require_extra
 from gcut.model.image import Image
 from gcut.report import report_html
 
@@ -45,7 +45,7 @@ class Output(NamedTuple):
     def check(self, image: Image) -> None:
         """Refuse an image whose result could not be saved so, before it is segmented."""
         if self.is_folder:
-            require_dask_extra("writing Zarr", OutputError)
+            require_extra("dask", "writing Zarr", OutputError)
         if reason := self._obstacle(image):
             able = ", ".join(other.name for other in _LISTED if not other._obstacle(image))
             raise OutputError(f"cannot save {self.name} of {reason}: choose from {able}")

@@ -17,11 +17,11 @@ from gcut.io.decoders.pictures import decode_heif, decode_picture, raster_of_pic
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Lazy, Request
 from gcut.io.decoders.tiff import decode_tiff
-from gcut.io.extras import require_dask_extra
 from gcut.io.failures import UnknownFormatError, blaming
 from gcut.io.limits import is_zarr
 from gcut.model.arrays import Array, Bools, is_lazy
 from gcut.model.errors import InputError
+from gcut.model.extras import require_extra
 from gcut.model.image import ChannelAxis, Image
 
 ImageSource = Image | str | PathLike[str] | PIL.Image.Image | ArrayLike
@@ -152,7 +152,7 @@ def _decode(path: Path, request: Request) -> Raster:
     raster = _decode_by_content(path.absolute(), request)
     if request.lazy in (False, "auto") or is_lazy(raster.samples):
         return raster
-    require_dask_extra("working in tiles")  # Of a picture that can only be decoded whole
+    require_extra("dask", "working in tiles")  # Of a picture that can only be decoded whole
     return replace(raster, samples=lazy_samples(raster.samples, request.name))
 
 
@@ -163,7 +163,7 @@ def _start_of(path: Path) -> bytes:
 
 def _decode_by_content(path: Path, request: Request) -> Raster:
     if is_zarr(path):
-        require_dask_extra("reading Zarr")
+        require_extra("dask", "reading Zarr")
         from gcut.io.decoders.zarrs import decode_zarr
 
         return decode_zarr(path, request)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from gcut.model.errors import GcutError
+from gcut.model.extras import require_extra
 from gcut.model.method import Job, Method, Outcome, setting
 
 
@@ -23,6 +25,7 @@ class GcutDeep(Method):
     )
 
     def run(self, job: Job) -> Outcome:
+        require_extra("deep", self.name, GcutError)
         from gcut.methods import gcut_senses, gcut_steps
 
         return gcut_steps.run(job, gcut_senses.deep(self.model, self.device))

@@ -15,7 +15,7 @@ from PIL.ImageFile import ImageFile
 from gcut.io.decoders.raster import ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
 from gcut.model.arrays import Array
-from gcut.model.errors import InputError
+from gcut.model.extras import require_extra
 from gcut.model.strips import row_strips
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
@@ -54,12 +54,9 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
 
 def decode_heif(file: BinaryIO, request: Request) -> Raster:
     """Read one image of a HEIC file. The library turns it upright."""
-    try:
-        import pillow_heif
-    except ImportError:
-        raise InputError(
-            "reading HEIC needs the extra gcut[heif]: pip install pillow-heif"
-        ) from None
+    require_extra("heif", "reading HEIC")
+    import pillow_heif
+
     request.choose_frame(1)
     images = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     image = images[request.choose_series(len(images))]

@@ -8,10 +8,10 @@ import numpy as np
 
 from gcut.io.decoders.lazy import lazy_samples
 from gcut.io.decoders.part import BAND_AXES, Index, Part, Stored
-from gcut.io.extras import has_dask_extra, require_dask_extra
 from gcut.io.limits import BANDS_PER_PIXEL, MAX_LAZY_PIXELS, MAX_PIXELS
 from gcut.model.arrays import Array
 from gcut.model.errors import InputError, OptionError
+from gcut.model.extras import has_extra, require_extra
 from gcut.model.image import ChannelAxis
 from gcut.model.method import check
 
@@ -98,7 +98,7 @@ class Request:
         self.check_size(*part.shape, is_lazy=is_lazy)
         if not is_lazy:
             return part[()]
-        require_dask_extra(f"reading {math.prod(part.shape[:-1]):,} pixels tile by tile")
+        require_extra("dask", f"reading {math.prod(part.shape[:-1]):,} pixels tile by tile")
         # A piece is decoded whole, so only that bounds the memory.
         if math.prod(part.in_space(part.stored.chunks)) > (self.max_pixels or MAX_PIXELS):
             raise InputError("it is compressed in pieces too large to decode: save it in tiles")
@@ -112,7 +112,7 @@ class Request:
             return True
         *sides, n_bands = part.shape
         needed = math.prod(sides) * (_WORKING_BYTES + n_bands * part.dtype.itemsize)
-        if needed < _FITS_ANYWHERE or not has_dask_extra():
+        if needed < _FITS_ANYWHERE or not has_extra("dask"):
             return False
         from distributed.system import MEMORY_LIMIT  # It knows of containers' limits too.
 

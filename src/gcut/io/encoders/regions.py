@@ -11,6 +11,7 @@ from gcut import __version__
 from gcut.io.encoders.labels import write_tiff
 from gcut.io.encoders.record import plain
 from gcut.model.errors import OutputError, refuse_volume
+from gcut.model.extras import require_extra
 from gcut.model.image import Image
 
 if TYPE_CHECKING:
@@ -99,13 +100,9 @@ def _coordinate_system(image: Image) -> str | None:
         return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
     if not image.georeference.has_coordinate_system:
         return None
-    try:
-        from rasterio import MemoryFile
-    except ImportError:
-        raise OutputError(
-            "the map's coordinate system has no EPSG code, so GeoJSON needs an extra: "
-            "pip install rasterio (the extra gcut[geo])"
-        ) from None
+    require_extra("geo", "GeoJSON of a map without an EPSG code", OutputError)
+    from rasterio import MemoryFile
+
     write_tiff(np.zeros((1, 1)), np.dtype(np.uint8), image, tiff := io.BytesIO())
     with MemoryFile(tiff.getvalue()) as file, file.open() as raster:
         return str(raster.crs.to_wkt()) if raster.crs else None
