@@ -1,6 +1,5 @@
 """Merging the cheapest pair of touching regions, again and again, without rescanning."""
 
-from copy import deepcopy
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -36,7 +35,7 @@ class _Links(NamedTuple):
 def merge_by_heap(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tuple[Ints, Doubles]:
     """The edges across which regions merge, in order, and the heights at which they do."""
     n_regions, n_edges = graph.n_regions, len(graph.edges)
-    merged = deepcopy(graph)
+    merged = RegionGraph(graph.edges.copy(), graph.region_sums.copy(), graph.border_sums.copy())
     links = _Links(
         np.full(n_regions, -1, np.int32),
         np.empty(2 * n_edges, np.int32),

@@ -1,6 +1,6 @@
 """Stretch pixels of any type and range to levels of 0 to 255."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -98,8 +98,9 @@ def _as_rows(image: Image) -> tuple[Array, Bools | None]:
     return image.pixels.reshape(-1, *image.pixels.shape[-2:]), valid
 
 
-def _bands(pixels: Array) -> list[Array]:
-    return np.split(pixels, pixels.shape[-1], axis=-1)
+def _bands(pixels: Array) -> Iterator[Array]:
+    """Each band in turn, compact so that NumPy goes through it quickly."""
+    return (np.ascontiguousarray(pixels[..., band, None]) for band in range(pixels.shape[-1]))
 
 
 def _contrast(span: Range) -> float:

@@ -6,40 +6,48 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcut.cues.storey import Storey
-from gcut.model.arrays import Bools, Bytes, Doubles, Longs
+from gcut.model.arrays import Array, Bools, Bytes, Singles
 from gcut.model.strips import row_strips
 
 # Orthonormal. The leading component becomes lightness, and the next two become hue.
 _TO_RGB = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) / np.sqrt([[3], [2], [6]])
-_SAMPLED_VALUES = 1 << 23
+_SAMPLED_VALUES, _LEAST_PATCHES = 1 << 23, 16
 _FAINT = 0.25  # A second picture is not worth its time if its range is below this share.
 
 
 class Mixing(NamedTuple):
     """Makes 1, 3 or 6 bands that show what differs from place to place."""
 
-    weights: Doubles | None = None  # None leaves the bands as they are.
-    shift: Doubles | float = 0.0
+    weights: Singles | None = None  # None leaves the bands as they are.
+    shift: Singles | float = 0.0
 
     @classmethod
     def of(cls, samples: Sequence[Storey]) -> Self:
         if samples[0].colours.shape[-1] in (1, 3):
             return cls()
         diagonals = [_diagonals(*sample.flat()) for sample in samples]
-        falling, rising = (np.concatenate(each) for each in zip(*diagonals, strict=True))
+        falling, rising = np.concatenate(diagonals, axis=-1)
+        patches = (falling + rising) * np.float32(1 / 4)
         # Noise is not shared between the diagonals, so this is the covariance of the scene alone.
-        covariance = (falling - falling.mean(axis=0)).T @ (rising - rising.mean(axis=0))
-        patches, axes = (falling + rising) / 2, np.linalg.eigh(covariance + covariance.T)[1]
+        # The products are whole numbers, so their sum is the same on any number of threads.
+        totals = np.outer(falling.sum(axis=1, dtype=float), rising.sum(axis=1, dtype=float))
+        covariance = falling.astype(float) @ rising.T.astype(float) - totals / patches.shape[1]
+        axes = np.linalg.eigh(covariance + covariance.T)[1].astype(np.float32)
         axes *= np.where(axes.sum(axis=0) < 0, -1, 1)
         # Ordering by range and not by variance keeps a band that shows only a few small things.
-        ranges = np.ptp(patches @ axes, axis=0)
+        ranges = np.ptp(axes.T @ patches, axis=1)
         order = np.argsort(-ranges, kind="stable")[:6]
         n_views = 2 if len(order) > 3 and ranges[order[3]] > _FAINT * ranges[order[0]] else 1
-        leading = np.pad(axes[:, order], [(0, 0), (0, 6 - len(order))])
-        mix = np.hstack([leading[:, 3 * view : 3 * view + 3] @ _TO_RGB for view in range(n_views)])
-        mixed = patches @ mix
-        gain = 220 / max(np.ptp(mixed, axis=0).max(), 1)
-        return cls(gain * mix, 128 - gain * (mixed.min(axis=0) + mixed.max(axis=0)) / 2)
+        leading = np.zeros((len(axes), 6), np.float32)
+        leading[:, : len(order)] = axes[:, order]
+        mix = np.hstack(
+            [leading[:, 3 * view : 3 * view + 3] @ _TO_RGB for view in range(n_views)],
+            dtype=np.float32,
+        )
+        mixed = mix.T @ patches
+        lows, highs = mixed.min(axis=1), mixed.max(axis=1)
+        gain = 220 / max(float((highs - lows).max()), 1)
+        return cls(gain * mix, 128 - gain * (lows + highs) / 2)
 
     def views(self, storey: Storey) -> Storey:
         if self.weights is None:
@@ -54,17 +62,25 @@ class Mixing(NamedTuple):
         return Storey(views, storey.valid)
 
 
-def _diagonals(levels: Bytes, valid: Bools | None) -> tuple[Doubles, Doubles]:
-    """The means along the two diagonals of a sample of 2 x 2 patches."""
-    used = np.ones(levels.shape[:2], bool) if valid is None else valid
-    step = int(np.sqrt(used.sum() * levels.shape[2] / _SAMPLED_VALUES * 4)) + 1
-    rows, columns = np.divmod(np.flatnonzero(used)[:: step * step + (step > 1)], used.shape[1])
-    below, right = np.minimum(rows + 1, len(used) - 1), np.minimum(columns + 1, used.shape[1] - 1)
-    own = levels[rows, columns].astype(np.float64)
-
-    def neighbour(y: Longs, x: Longs) -> Doubles:
-        return np.where(used[y, x, None], levels[y, x], own)
-
-    falling = (own + neighbour(below, right)) / 2
-    rising = (neighbour(below, columns) + neighbour(rows, right)) / 2
-    return falling, rising
+def _diagonals(levels: Bytes, valid: Bools | None) -> Array:
+    """(2, bands, n) sums along the two diagonals of a sample of 2 x 2 patches."""
+    n_used = levels[..., 0].size if valid is None else np.count_nonzero(valid)
+    step = 2 + int(np.sqrt(n_used * levels.shape[2] / _SAMPLED_VALUES))
+    height, width = levels.shape[:2]
+    corners = [
+        np.s_[y : height - 1 + y : step, x : width - 1 + x : step] for y, x in np.ndindex(2, 2)
+    ]
+    is_whole = (
+        slice(None) if valid is None else np.all([valid[at] for at in corners], axis=0).ravel()
+    )
+    first, second, third, last = (
+        levels[at].reshape(-1, levels.shape[2])[is_whole] for at in corners
+    )
+    if len(first) < _LEAST_PATCHES:  # A line, or scattered pixels
+        first = second = third = last = (
+            levels.reshape(-1, levels.shape[2]) if valid is None else levels[valid]
+        )
+    sums = np.empty((2, *first.T.shape), np.uint16)
+    np.add(first.T, last.T, out=sums[0], dtype=np.uint16)
+    np.add(second.T, third.T, out=sums[1], dtype=np.uint16)
+    return sums

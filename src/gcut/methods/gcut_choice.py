@@ -29,6 +29,7 @@ _MOST_IN_DOUBT = 16  # On each side of even odds
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _TOLL = 0.001
 _BREEDING = Breeding(population=32, generations=4)
+_BRED_FROM = 20_000  # In fewer pixels, breeding would take a large share of the time for no gain.
 
 
 class Choice(NamedTuple):
@@ -76,7 +77,7 @@ def choose_regions(
     tree_cuts = components.tree_strings()
     middle = len(search.alphas) // 2
     ranking = search.offer(tree_cuts)[:, middle].argsort(kind="stable")
-    if breeds:
+    if breeds and cells.labels.size >= _BRED_FROM:
         search.evolve(middle, _BREEDING, starts=tree_cuts[ranking])
         search.polish(middle, most_steps=8)
     means = mean_colours(components.graph.region_sums, cells.picture.n_bands)

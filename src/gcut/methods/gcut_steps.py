@@ -17,6 +17,8 @@ from gcut.model.image import Image
 from gcut.model.method import Job, Outcome
 from gcut.runtime import progress
 
+_SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
+
 
 def run(
     job: Job,
@@ -28,7 +30,8 @@ def run(
     full = Storey(job.levels, job.image.valid)
     pyramid = build_pyramid(Mixing.of([full]).views(full), job.image.spacing, job.workers)
     spacing = working_spacing(job.image, pyramid[-1].shape)
-    cells = _see_cells(pyramid[-1], spacing, senses, features, job.workers)
+    workers = job.workers if job.levels[..., 0].size >= _SHARED_FROM else 1
+    cells = _see_cells(pyramid[-1], spacing, senses, features, workers)
 
     graph, rule = cells.graph, senses.rule(cells.picture)
     if features is not None:

@@ -24,6 +24,8 @@ def thread_map(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> list[Result]:
     """Apply `function` to each item on at most `workers` threads, this one among them."""
+    if workers == 1:
+        return [function(item) for item in items]
     results: dict[int, Result] = {}
     waiting = iter(range(len(items)))
 
@@ -49,6 +51,9 @@ def over_rows(
     function: Callable[[int, int], object], n_rows: int, workers: int, most: int = 256
 ) -> None:
     """Call `function(start, stop)` on bands of at most `most` rows that cover `n_rows`."""
+    if workers == 1 and 0 < n_rows <= most:
+        function(0, n_rows)
+        return
     n_bands = min(n_rows, max(workers, -(-n_rows // most)))
     limits = [n_rows * band // max(n_bands, 1) for band in range(n_bands + 1)]
     thread_map(lambda band: function(*band), list(pairwise(limits)), workers)
