@@ -1,8 +1,6 @@
 """The way from an image to its regions."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,16 +9,17 @@ from gcut.components.finer_scales import down_to_count
 from gcut.cues.levels import stretch
 from gcut.graph.labels import region_areas
 from gcut.graph.scales import without_small_regions
-from gcut.io.reading import ImageSource, MaskSource, as_image
-from gcut.methods import METHODS, check_use_of_markers, find_method
-from gcut.model.errors import OptionError
+from gcut.io.reading import ImageSource, MaskSource, as_image, read_labels
+from gcut.methods import check_use_of_markers, check_use_on, find_method
 from gcut.model.extras import require_extra
 from gcut.model.image import ChannelAxis, Image, axis_given_spacing
-from gcut.model.method import Job, Method, Outcome, check
+from gcut.model.markers import Marks
+from gcut.model.method import Job, Method, Outcome
+from gcut.model.options import Options
 from gcut.model.scales import Scales
-from gcut.model.steering import Regions, Steering
+from gcut.model.steering import Steering
 from gcut.runtime.threads import available_cores
-from gcut.segmentation import MarkerSource, Segmentation, as_marks
+from gcut.segmentation import Segmentation
 
 
 def segment(
@@ -32,7 +31,7 @@ def segment(
     mask: MaskSource = None,
     channel_axis: ChannelAxis = "auto",
     spacing: ArrayLike | None = None,
-    markers: MarkerSource | None = None,
+    markers: MaskSource = None,
     rng: int | np.random.Generator | None = 0,
     workers: int | None = None,
     tile_size: int | None = None,
@@ -72,66 +71,62 @@ def segment(
     >>> segment(stripes).n_regions
     3
     """
-    method = find_method(method)
     if rng is None or isinstance(rng, np.random.Generator):
         rng = int(np.random.default_rng(rng).integers(2**31))
-    check("rng", rng, int, low=0)
-    for name, value in (("n_regions", n_regions), ("workers", workers), ("tile_size", tile_size)):
-        check(name, value, int | None, low=1)
-    check("min_size", min_size, int | None, low=0)
-    check_use_of_markers(method, markers is not None)
+    options = Options(find_method(method), n_regions, min_size, rng, workers, tile_size)
+    check_use_of_markers(options.method, markers is not None)
 
     channel_axis = axis_given_spacing(image, channel_axis, spacing)
     image = as_image(image, mask, channel_axis, lazy=True if tile_size else "auto")
-    if image.is_volume and not method.takes_volumes:
-        able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
-        raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")
     if spacing is not None:
         image = image.with_spacing(spacing)
+    check_use_on(options.method, image)
 
-    options = {"n_regions": n_regions, "min_size": min_size, "rng": rng}
-    settings = {"method": method.name, **method.recorded_settings(), **options}
-    in_memory = partial(_segment_in_memory, method, settings, markers, workers)
     if image.is_lazy or tile_size:
-        require_extra("dask", "working in tiles")
-        from gcut.tiled.run import segment_lazily
-
-        result = segment_lazily(
-            image, method, settings, tile_size, workers, in_memory, markers is not None
-        )
+        result = _segment_lazily(image, options, markers)
     else:
-        result = in_memory(image)
+        result = _segment_in_memory(image, options, markers)
     return result.at(n_regions) if n_regions and result.scales.n_atoms else result
 
 
-def _segment_in_memory(
-    method: Method,
-    settings: dict[str, Any],
-    markers: MarkerSource | None,
-    workers: int | None,
-    image: Image,
-) -> Segmentation:
-    marks = None if markers is None else as_marks(markers, image)
-    seeds = marks if method.markers == "needed" else None
+def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> Segmentation:
+    if isinstance(markers, str | PathLike):
+        markers = read_labels(markers)
+    marks = None if markers is None else Marks.checked(markers, image)
+    seeds = marks if options.method.markers == "needed" else None
+
     levels, low, high, contrast = stretch(image)
     if image.valid is None or image.valid.any():
-        threads = workers or available_cores()
-        job = Job(image, levels, contrast, settings["n_regions"], int(settings["rng"]), threads)
-        outcome = method.run(replace(job, markers=seeds.painted(image.shape)) if seeds else job)
+        workers = options.workers or available_cores()
+        painted = seeds.painted(image.shape) if seeds else None
+        job = Job(image, levels, contrast, options.n_regions, int(options.rng), workers, painted)
+        outcome = options.method.run(job)
         scales = down_to_count(outcome.scales, job)
     else:
         outcome = Outcome(scales := Scales.empty(np.full(image.shape, -1, np.int32)))
-    if min_size := settings["min_size"]:
-        scales = without_small_regions(scales, region_areas(scales.atoms, scales.n_atoms), min_size)
+    if options.min_size:
+        areas = region_areas(scales.atoms, scales.n_atoms)
+        scales = without_small_regions(scales, areas, options.min_size)
 
-    derived = {"value_low": low, "value_high": high, **outcome.derived}
-    regions = Regions(scales, scales.n_chosen, outcome.classes, Steering(seeds))
     result = Segmentation(
         image,
-        settings=settings,
-        derived=derived,
+        scales,
+        scales.n_chosen,
+        options.settings,
+        derived={"value_low": low, "value_high": high, **outcome.derived},
+        method_classes=outcome.classes,
+        steering=Steering(seeds),
         levels=levels,
         answer=outcome.answer,
-        **regions._asdict(),
     )
-    return result.with_markers(marks) if marks and not seeds else result
+    return result.with_markers(markers) if marks and not seeds else result
+
+
+def _segment_lazily(image: Image, options: Options, markers: MaskSource) -> Segmentation:
+    require_extra("dask", "working in tiles")
+    from gcut.tiled import run
+
+    if run.needs_tiles(image, options, has_markers=markers is not None):
+        return run.segment_in_tiles(image, options)
+    result = _segment_in_memory(image.loaded(), options, markers)
+    return run.with_lazy_labels(result, image, options) if markers is None else result

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -25,7 +24,6 @@ from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
 from gcut.steering import editing, marking
 
 OverlayStyle = Literal["outlines", "mean"]
-MarkerSource = str | PathLike[str] | ArrayLike | Marks
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,7 +147,7 @@ class Segmentation:
         finer = editing.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
         return whole._with(editing.split(finer, region, int(n_parts)))
 
-    def with_markers(self, markers: MarkerSource | None) -> "Segmentation":
+    def with_markers(self, markers: ArrayLike | None) -> "Segmentation":
         """A result steered by scribbles, with no new run. They replace any that steered this one.
 
         Each pixel goes to a marker, whose value it holds in `classes`, and the regions are the
@@ -159,7 +157,7 @@ class Segmentation:
 
         Parameters
         ----------
-        markers : ([depth,] height, width) array, path or None
+        markers : ([depth,] height, width) array or None
             Whole numbers from 1, and 0 where there is no scribble. None gives back the result
             as it was before it was steered.
         """
@@ -167,14 +165,14 @@ class Segmentation:
             unmarked = self.steering.unmarked
             return self.loaded()._with(unmarked) if unmarked else self
         if self.answer and all(edit.kind == "markers" for edit in self.edits):
-            marks = as_marks(markers, self.image)
+            marks = Marks.checked(markers, self.image)
             new = self.answer(marks.painted(self.image.shape))
             steering = Steering(marks, self.edits)
             regions = Regions(new.scales, new.scales.n_chosen, new.classes, steering)
             return self._with(regions.noting("markers"))
         whole = self._with_levels()
         assert whole.levels is not None
-        marks = as_marks(markers, whole.image)
+        marks = Marks.checked(markers, whole.image)
         return whole._with(marking.marked(whole._regions, marks, whole.levels))
 
     def boundary_strength(self) -> Singles:
@@ -250,14 +248,3 @@ class Segmentation:
         for label in labels:
             check("a label", label, int, low=1, high=self.n_regions)
         return [int(label) - 1 for label in labels]
-
-
-def as_marks(markers: MarkerSource, image: Image) -> Marks:
-    """Marks from whatever the public functions accept as markers."""
-    from gcut.io.reading import read_labels
-
-    if isinstance(markers, Marks):
-        return markers
-    if isinstance(markers, str | PathLike):
-        markers = read_labels(markers)
-    return Marks.checked(markers, image)

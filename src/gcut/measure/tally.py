@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.graph.adjacency import distinct_pairs
-from gcut.model.arrays import Array, Doubles, Ints, Longs
+from gcut.model.arrays import Array, Doubles, Ints, Longs, as_planes
 from gcut.model.strips import row_strips
 from gcut.runtime.kernel import kernel, kernel_part
 
@@ -98,7 +98,7 @@ def _tally(local: Ints, labels: Longs, pixels: Array, origin: Sequence[int], rim
     """`local` holds places in `labels`, which starts with 0. A picture is taken as one plane."""
     n_axes = local.ndim
     local = np.ascontiguousarray(local).reshape(-1, *local.shape[-2:])
-    pixels = pixels if n_axes == 3 else pixels[None]
+    pixels = as_planes(pixels, n_axes)
     depth, height, width, n_bands = pixels.shape
     counts = np.zeros(len(labels), np.int64)
     places = np.zeros((len(labels), len(_PLACES), 3), np.int64)

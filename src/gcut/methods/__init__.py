@@ -1,39 +1,25 @@
-"""The methods. To add one, write its file and list it here."""
+"""The methods. To add one, write its file and import it here: the order is that of every list."""
+# ruff: noqa: F401, I001
 
-from gcut.methods.baselines import Felzenszwalb, KMeans, MeanShift, Threshold
 from gcut.methods.gcut import Gcut
 from gcut.methods.gcut_deep import GcutDeep
 from gcut.methods.gcut_paper import GcutPaper
-from gcut.methods.gencut import ColourGenCut, GenCut
-from gcut.methods.graph_cuts import Isoperimetric, MinCut, Ncut, NcutKway, NcutRegions, Tao
+from gcut.methods.graph_cuts import Ncut, NcutKway, NcutRegions, Tao
+from gcut.methods.gencut import GenCut, ColourGenCut
+from gcut.methods.baselines import Threshold, KMeans, MeanShift, Felzenszwalb
+from gcut.methods.graph_cuts import MinCut, Isoperimetric
+from gcut.methods.seeded_cuts import RandomWalker, BiasedNcut
 from gcut.methods.growing import RegionGrowing, Snake
-from gcut.methods.seeded_cuts import BiasedNcut, RandomWalker
+
 from gcut.model.errors import OptionError
+from gcut.model.image import Image
 from gcut.model.method import Method
 
-_LISTED: tuple[type[Method], ...] = (
-    Gcut,
-    GcutDeep,
-    GcutPaper,
-    Ncut,
-    NcutKway,
-    NcutRegions,
-    Tao,
-    GenCut,
-    ColourGenCut,
-    Threshold,
-    KMeans,
-    MeanShift,
-    Felzenszwalb,
-    MinCut,
-    Isoperimetric,
-    RandomWalker,
-    BiasedNcut,
-    RegionGrowing,
-    Snake,
-)
-
-METHODS = {method.name: method for method in _LISTED}
+METHODS: dict[str, type[Method]] = {
+    imported.name: imported
+    for imported in list(globals().values())
+    if isinstance(imported, type) and issubclass(imported, Method) and imported is not Method
+}
 
 
 def find_method(method: str | Method) -> Method:
@@ -51,3 +37,9 @@ def check_use_of_markers(method: Method, are_given: bool) -> None:
     if method.markers == "refused" and are_given:
         able = ", ".join(name for name, other in METHODS.items() if other.markers != "refused")
         raise OptionError(f"{method.name} takes no markers: choose from {able}")
+
+
+def check_use_on(method: Method, image: Image) -> None:
+    if image.is_volume and not method.takes_volumes:
+        able = ", ".join(name for name, other in METHODS.items() if other.takes_volumes)
+        raise OptionError(f"{method.name} cannot segment a volume: choose from {able}")

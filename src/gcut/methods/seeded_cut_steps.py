@@ -1,9 +1,7 @@
 """The steps of the cuts that start from markers."""
 
-import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -37,29 +35,14 @@ def random_walker(method: RandomWalker, job: Job) -> Outcome:
     return outcome_of_markers(classes.reshape(image.shape), job, {"sigma": sigma})
 
 
-@dataclass(frozen=True, eq=False)
-class _Solved:
-    cut: BiasedCut
-    sigma: float
-
-
-# Results hold these, so eigenvectors are reused while a result lives and are freed with it.
-_in_use: WeakValueDictionary[bytes, _Solved] = WeakValueDictionary()
-
-
 def biased_ncut(method: BiasedNcut, job: Job) -> Outcome:
     assert job.markers is not None
-    digest = hashlib.sha256(repr((method, job.image.shape, job.image.aspect, job.is_rgb)).encode())
-    for array in (colours_or_features(method, job), job.image.valid):
-        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
-    if (solved := _in_use.get(digest.digest())) is None:
-        linked = link(method, job, method.n_vectors)
-        solved = _Solved(BiasedCut(linked.graph, method.n_vectors), linked.sigma)
-        _in_use[digest.digest()] = solved
-    return _answer(solved, job, job.markers)
+    linked = link(method, job, method.n_vectors)
+    return _answer(BiasedCut(linked.graph, method.n_vectors), linked.sigma, job, job.markers)
 
 
-def _answer(solved: _Solved, job: Job, markers: Ints) -> Outcome:
-    classes = solved.cut.classes(markers.reshape(-1)).reshape(markers.shape)
-    outcome = outcome_of_markers(classes, replace(job, markers=markers), {"sigma": solved.sigma})
-    return replace(outcome, answer=partial(_answer, solved, job))
+def _answer(cut: BiasedCut, sigma: float, job: Job, markers: Ints) -> Outcome:
+    """The outcome for these markers. It keeps the eigenvectors, for the next ones."""
+    classes = cut.classes(markers.reshape(-1)).reshape(markers.shape)
+    outcome = outcome_of_markers(classes, replace(job, markers=markers), {"sigma": sigma})
+    return replace(outcome, answer=partial(_answer, cut, sigma, job))

@@ -1,6 +1,5 @@
 """Dividing atoms, where a correction needs a boundary that no scale has."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import bounding_box, connected_pieces, put_in_raster_order
+from gcut.graph.offsets import strides
 from gcut.graph.tree import cut_tree, join_steps
 from gcut.model.arrays import Bools, Bytes, Ints, Longs
 from gcut.model.markers import Marks
@@ -81,8 +81,7 @@ def _renumbered(atoms: Ints, n_old: int, parts: Ints, homes: Ints) -> Divided:
 def _strokes(places: Longs, kinds: Longs, shape: tuple[int, ...]) -> Ints:
     """Number the connected groups of pixels of one kind, given by their rising flat indices."""
     pairs = []
-    for axis, size in enumerate(shape):
-        stride = math.prod(shape[axis + 1 :])
+    for size, stride in zip(shape, strides(shape), strict=True):
         nexts = places.searchsorted(places + stride).clip(max=len(places) - 1)
         touches = (places[nexts] == places + stride) & (places // stride % size < size - 1)
         firsts = np.flatnonzero(touches & (kinds[nexts] == kinds))

@@ -1,16 +1,14 @@
 """Segmenting a lazy image: tile by tile, unless it is small or the method cannot."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 from gcut.graph.scales import without_small_regions
 from gcut.io.limits import MAX_PIXELS
 from gcut.methods.gcut import Gcut
 from gcut.model.errors import OptionError
 from gcut.model.image import Image
-from gcut.model.method import Method
+from gcut.model.options import Options
 from gcut.segmentation import Segmentation
 from gcut.tiled.grid import Grid
 from gcut.tiled.result import TiledSegmentation, atom_areas
@@ -19,32 +17,43 @@ from gcut.tiled.steps import run_tiled
 _SIDES = {2: (2048, 1024, 512), 3: (192, 128, 64)}  # By axes, for up to 4, 16 and more bands
 
 
-def segment_lazily(
-    image: Image,
-    method: Method,
-    settings: dict[str, Any],
-    tile_size: int | None,
-    workers: int | None,
-    in_memory: Callable[[Image], Segmentation],
-    has_markers: bool,
-) -> Segmentation:
-    size, n_axes, n_bands = math.prod(image.shape), len(image.shape), image.pixels.shape[-1]
-    side = tile_size or _SIDES[n_axes][(n_bands > 4) + (n_bands > 16)]
-    if not image.is_lazy:
-        image = replace(image, pixels=Grid.of(image.shape, side).cut(image.pixels))
-    can_tile = isinstance(method, Gcut) and method.features is None and not has_markers
-    if not can_tile and (tile_size or size > MAX_PIXELS):
-        why = "tile_size asks for tiles" if tile_size else f"{size:,} pixels need tiles"
+def needs_tiles(image: Image, options: Options, has_markers: bool) -> bool:
+    """Whether to go tile by tile, and not load the image. Raise an error if neither will do."""
+    size, method = math.prod(image.shape), options.method
+    if isinstance(method, Gcut) and method.features is None and not has_markers:
+        return bool(size > _side(image, options) ** len(image.shape))
+    if options.tile_size or size > MAX_PIXELS:
+        why = "tile_size asks for tiles" if options.tile_size else f"{size:,} pixels need tiles"
         raise OptionError(
             f"{why}, and only the method gcut, with no markers or features, takes them"
         )
-    if not can_tile or size <= side**n_axes:
-        result = in_memory(image.loaded())
-        return result if has_markers else TiledSegmentation.of(result, image, side)
+    return False
 
-    assert isinstance(method, Gcut)
-    outcome = run_tiled(image, method, side, settings["n_regions"], int(settings["rng"]), workers)
+
+def segment_in_tiles(image: Image, options: Options) -> TiledSegmentation:
+    assert isinstance(options.method, Gcut)
+    side, seed = _side(image, options), int(options.rng)
+    image = _as_lazy(image, side)
+    outcome = run_tiled(image, options.method, side, options.n_regions, seed, options.workers)
     scales = outcome.scales
-    if settings["min_size"] and scales.n_atoms:
-        scales = without_small_regions(scales, atom_areas(scales.atoms), settings["min_size"])
-    return TiledSegmentation(image, scales, scales.n_chosen, settings, outcome.derived)
+    if options.min_size and scales.n_atoms:
+        scales = without_small_regions(scales, atom_areas(scales.atoms), options.min_size)
+    return TiledSegmentation(image, scales, scales.n_chosen, options.settings, outcome.derived)
+
+
+def with_lazy_labels(result: Segmentation, image: Image, options: Options) -> TiledSegmentation:
+    side = _side(image, options)
+    return TiledSegmentation.of(result, _as_lazy(image, side), side)
+
+
+def _side(image: Image, options: Options) -> int:
+    n_bands = image.pixels.shape[-1]
+    return options.tile_size or _SIDES[len(image.shape)][(n_bands > 4) + (n_bands > 16)]
+
+
+def _as_lazy(image: Image, side: int) -> Image:
+    return (
+        image
+        if image.is_lazy
+        else replace(image, pixels=Grid.of(image.shape, side).cut(image.pixels))
+    )
