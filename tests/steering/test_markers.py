@@ -94,15 +94,14 @@ def test_markers_of_any_type_or_in_a_file_agree(tmp_path):
     PIL.Image.fromarray(DOTS.astype(np.uint8)).save(path := tmp_path / "markers.png")
     hidden = np.ma.masked_equal(np.where(DOTS, DOTS, -1), -1)
     for markers in (
-        path,
-        str(path),
         DOTS.astype(np.float16),
         DOTS.tolist(),
         DOTS.T.copy().T,
         hidden,
     ):
         np.testing.assert_array_equal(quad().with_markers(markers).classes, QUADRANTS)
-    np.testing.assert_array_equal(gcut.segment(scenes.quad(), markers=path).classes, QUADRANTS)
+    for name in (path, str(path)):
+        np.testing.assert_array_equal(gcut.segment(scenes.quad(), markers=name).classes, QUADRANTS)
 
 
 @pytest.mark.parametrize(
