@@ -52,6 +52,28 @@ def test_a_volumes_columns_match_a_slow_reference(classes):
         assert set(found["neighbours"]) == set(labels[binary_dilation(inside)]) - {0, region.label}
 
 
+def test_the_background_is_the_ground_and_its_pockets_however_small():
+    classes = np.ones((40, 40), int)
+    classes[2:38, 2:30] = 2  # Larger than the ground
+    classes[5:9, 5:9] = 1  # A pocket
+    classes[15:19, 5:9] = 3  # A nucleus
+    classes[:3, 33:36] = 2
+    table = result_of(classes).table()
+    assert table["background"].tolist() == [True, False, False, True, False]
+    assert table["on_edge"].tolist() == [True, True, False, False, False]
+
+
+def test_an_object_fainter_than_the_noise_is_no_background():
+    classes = np.pad(np.full((10, 10), 2), 10, constant_values=1)
+    pixels = classes + np.random.default_rng(0).normal(0, 5, classes.shape)
+    table = result_of(classes, gcut.Image.from_array(pixels)).table()
+    assert table["background"].tolist() == [True, False]
+
+
+def test_regions_side_by_side_have_no_background():
+    assert not result_of(np.repeat([[1, 2, 2, 3]], 4, axis=0)).table()["background"].any()
+
+
 def test_lengths_and_areas_follow_the_spacing():
     classes = np.ones((10, 20), int)
     classes[2:4, 5:10] = 2

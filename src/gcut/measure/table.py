@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from gcut.measure.tally import Tally, tally_image
-from gcut.model.arrays import Array, Doubles, Ints, Longs
+from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.image import Image
 
 _SIZE_NAMES = {2: ("area", "perimeter"), 3: ("volume", "surface")}
@@ -41,8 +41,12 @@ def table_of(tally: Tally, image: Image) -> dict[str, Array]:
     with np.errstate(over="ignore", invalid="ignore"):  # Squares of values near the type's end.
         offsets = tally.sums.T / tally.pixels
         deviations = np.sqrt(np.maximum(tally.squares.T / tally.pixels - offsets**2, 0))
+        means = tally.firsts.T + offsets
+        table["background"] = _background(tally, means, deviations)
+    at_ends = (tally.starts == 0) | (tally.stops == image.shape)
+    table["on_edge"] = (at_ends & np.greater(image.shape, 1)).any(axis=1)
     for band, name in enumerate(image.band_names):
-        table[f"mean_{name}"] = tally.firsts[:, band] + offsets[band]
+        table[f"mean_{name}"] = means[band]
         table[f"std_{name}"] = deviations[band]
     table["n_neighbours"], table["neighbours"] = _neighbours(tally)
     return table
@@ -64,6 +68,21 @@ def _places(centres: Doubles, image: Image) -> dict[str, Array]:
         x, y = image.georeference.place(centres[-1], centres[-2])
         places |= {"centroid_x": x, "centroid_y": y}
     return places
+
+
+def _background(tally: Tally, means: Doubles, deviations: Doubles) -> Bools:
+    """The region of the largest box and its pockets, if together they span all the others.
+
+    A pocket does not touch that region, but has its mean to within its deviation in every band.
+    """
+    if not len(tally.labels):
+        return np.zeros(0, np.bool_)
+    widest = np.lexsort((tally.pixels, (tally.stops - tally.starts).prod(axis=1)))[-1]
+    ground: Bools = np.all(abs(means - means[:, [widest]]) <= deviations[:, [widest]], axis=0)
+    ground[tally.pairs[(tally.pairs == widest + 1).any(axis=1)] - 1] = False
+    ground[widest] = True
+    ends = np.hstack([-tally.starts, tally.stops])
+    return ground & np.array_equal(ends[ground].max(axis=0), ends.max(axis=0))
 
 
 def _neighbours(tally: Tally) -> tuple[Array, Array]:
