@@ -9,7 +9,7 @@ from gcut.components.finer_scales import down_to_count
 from gcut.cues.levels import stretch
 from gcut.graph.labels import region_areas
 from gcut.graph.scales import without_small_regions
-from gcut.io.reading import ImageSource, MaskSource, as_image, read_labels
+from gcut.io.reading import ImageSource, MaskSource, as_image, read_markers
 from gcut.methods import check_use_of_markers, check_use_on, find_method
 from gcut.model.extras import require_extra
 from gcut.model.image import ChannelAxis, Image, axis_given_spacing
@@ -56,7 +56,7 @@ def segment(
         The size of a pixel along each axis, for measurements and for the shapes in a volume.
     markers : ([depth,] height, width) array or path, optional
         Scribbles: whole numbers from 1, and 0 where there is none. Differently marked pixels end
-        in different regions. See `Segmentation.with_markers`.
+        in different regions. A file may be painted in colours. See `Segmentation.with_markers`.
     rng : int, Generator or None
         Seeds the search. None gives a fresh seed, which the result's settings record.
     workers : int, optional
@@ -91,7 +91,7 @@ def segment(
 
 def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> Segmentation:
     if isinstance(markers, str | PathLike):
-        markers = read_labels(markers)
+        markers = read_markers(markers)
     marks = None if markers is None else Marks.checked(markers, image)
     seeds = marks if options.method.markers == "needed" else None
 

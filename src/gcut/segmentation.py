@@ -197,6 +197,10 @@ class Segmentation:
             On the map, or else in `image.unit` from the top left corner, if either is known.
         volume, surface, centroid_plane, centroid_z, box_front, box_back
             For a volume, which has no area or perimeter. The surface is that of the voxels.
+        background
+            True for the region that surrounds the others, if one does, and for its pockets.
+        on_edge
+            True where the region reaches the image's edge, and so may be cut off.
         mean_BAND, std_BAND
             For each of `image.band_names`, in the pixels' own range.
         n_neighbours, neighbours

@@ -121,9 +121,9 @@ class Segmenting(Recipe):
     def _scribbles(self) -> Array | None:
         if self.markers is None:
             return None
-        from gcut.io.reading import read_labels
+        from gcut.io.reading import read_markers
 
-        return read_labels(self.markers, max_pixels=self.reading.max_pixels)
+        return read_markers(self.markers, max_pixels=self.reading.max_pixels)
 
 
 @dataclass(frozen=True)

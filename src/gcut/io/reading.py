@@ -99,16 +99,37 @@ def read_labels(path: str | PathLike[str], *, max_pixels: int | None = None) -> 
     """Read a label image or volume: its whole numbers as stored, or a palette's indices."""
     request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
+        return _as_labels(_decode(Path(path), request))
+
+
+def read_markers(path: str | PathLike[str], *, max_pixels: int | None = None) -> Array:
+    """Read scribbles: a label image, or strokes of paint with a value for each colour."""
+    request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
+    with blaming(path):
         raster = _decode(Path(path), request)
-        labels = raster.samples[..., 0]
-        if not np.array_equiv(raster.samples[..., 1:], labels[..., None]):
-            raise InputError("labels must have one band, or a palette, but this file has colours")
-        if labels.dtype.kind == "f" and not (np.abs(labels) < 2**53).all():
-            raise InputError("labels must be whole numbers, but some are NaN or too large")
-        whole = labels.astype(np.int64) if labels.dtype.kind in "bf" else labels
-        if not np.array_equal(whole, labels):
-            raise InputError("labels must be whole numbers, but some are fractions")
-        return upright(whole, raster.orientation)
+        is_layer = raster.valid is not None and not raster.valid.all()
+        is_paint = raster.model == "rgb" and raster.samples.dtype in (np.uint8, np.uint16)
+        if not (is_paint and (is_layer or _has_colours(raster))):
+            return _as_labels(raster)
+        from gcut.io.strokes import markers_of_painting
+
+        return upright(markers_of_painting(raster.samples, raster.valid), raster.orientation)
+
+
+def _has_colours(raster: Raster) -> bool:
+    return not np.array_equiv(raster.samples[..., 1:], raster.samples[..., :1])
+
+
+def _as_labels(raster: Raster) -> Array:
+    if _has_colours(raster):
+        raise InputError("labels must have one band, or a palette, but this file has colours")
+    labels = raster.samples[..., 0]
+    if labels.dtype.kind == "f" and not (np.abs(labels) < 2**53).all():
+        raise InputError("labels must be whole numbers, but some are NaN or too large")
+    whole = labels.astype(np.int64) if labels.dtype.kind in "bf" else labels
+    if not np.array_equal(whole, labels):
+        raise InputError("labels must be whole numbers, but some are fractions")
+    return upright(whole, raster.orientation)
 
 
 def from_picture(picture: PIL.Image.Image) -> Image:
