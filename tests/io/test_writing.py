@@ -96,6 +96,22 @@ def test_cutouts(result, tmp_path):
     assert np.array_equal(piece[..., :3], quad()[32:, :32])
 
 
+def test_cutouts_bear_the_images_name_but_no_path(result, tmp_path):
+    named = replace(result, image=replace(result.image, source=Path("trip/..\\été 1.jpg")))
+    gcut.write(named, tmp_path / "a.cutouts.zip")
+    with zipfile.ZipFile(tmp_path / "a.cutouts.zip") as archive:
+        assert archive.namelist()[0] == "___été_1-1.png"
+
+
+def test_no_cell_is_too_long_for_a_spreadsheet(tmp_path):
+    dots = np.ones((181, 181), int)
+    dots[1::2, 1::2] = 2
+    gcut.write(result_of(dots), tmp_path / "a.csv")
+    with (tmp_path / "a.csv").open(newline="") as file:
+        ground, dot, *_ = csv.DictReader(file)
+    assert (ground["n_neighbours"], ground["neighbours"], dot["neighbours"]) == ("8100", "", "1")
+
+
 def test_polygons_for_qupath_are_in_pixels_whatever_the_spacing(tmp_path):
     result = result_of(quadrants(), gcut.Image.from_array(quad()).with_spacing(0.5))
     gcut.write(result, tmp_path / "a.geojson")
@@ -105,6 +121,10 @@ def test_polygons_for_qupath_are_in_pixels_whatever_the_spacing(tmp_path):
     assert shape(second["geometry"]).bounds == (32, 0, 64, 32)
     assert second["properties"]["objectType"] == "annotation"
     assert second["properties"]["measurements"]["area"] == 256
+    assert {type(figure) for figure in second["properties"]["measurements"].values()} == {
+        int,
+        float,
+    }
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")

@@ -1,6 +1,8 @@
 """Labels as PNG, and pictures."""
 
 import io
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import ZIP_STORED
 
@@ -33,10 +35,12 @@ def mean_png(result: "Segmentation") -> bytes:
 
 
 def cutouts_zip(result: "Segmentation") -> bytes:
+    """Members bear the image's name, so that many archives unpack into one folder."""
     refuse_volume(result.image.shape, "PNG cut-outs")
+    stem = re.sub(r"[^\w-]", "_", Path(result.image.name or "region").stem)
     digits = len(str(result.n_regions))
     pieces = enumerate(map(png_bytes, result.cutouts()), 1)
-    return zipped(((f"region-{label:0{digits}}.png", png) for label, png in pieces), ZIP_STORED)
+    return zipped(((f"{stem}-{label:0{digits}}.png", png) for label, png in pieces), ZIP_STORED)
 
 
 def npy_bytes(array: Array) -> bytes:

@@ -18,15 +18,16 @@ if TYPE_CHECKING:
     from gcut.segmentation import Segmentation
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_LONGEST_CELL = 32_767  # Excel spills a longer one into rows of its own.
 
 
 def table_csv(result: "Segmentation") -> bytes:
     """The table, with the unit and the file's name in each row so that tables can be joined."""
     image = result.image
     columns = {name: values.tolist() for name, values in result.table().items()}
-    columns["neighbours"] = [" ".join(map(str, labels)) for labels in columns["neighbours"]]
-    unit = image.unit or ("" if image.spacing else "pixel")
-    for name, value in (("unit", unit), ("file", image.name or "")):
+    lists = (" ".join(map(str, labels)) for labels in columns["neighbours"])
+    columns["neighbours"] = [cell if len(cell) <= _LONGEST_CELL else "" for cell in lists]
+    for name, value in (("unit", _unit_of(image)), ("file", image.name or "")):
         columns[name] = [_as_text(value)] * result.n_regions
     text = io.StringIO()
     writer = csv.writer(text)
@@ -45,12 +46,14 @@ def polygons_geojson(result: "Segmentation") -> bytes:
         head["crs"] = {"type": "name", "properties": {"name": name}}
 
     features, table = result.polygons()["features"], result.table()
+    table |= {name: column.astype(int) for name, column in table.items() if column.dtype == bool}
     columns = {name: plain(table[name]) for name in table if name not in ("label", "neighbours")}
+    unit = {"unit": _unit_of(image)}
     for feature, *row in zip(features, *columns.values(), strict=True):
         properties = feature["properties"]
         figures = {key: value for key, value in zip(columns, row, strict=True) if value is not None}
         annotation = {"objectType": "annotation", "name": str(properties["label"])}
-        properties |= figures if is_map else annotation | {"measurements": figures}
+        properties |= figures | unit if is_map else annotation | {"measurements": figures}
     return _compact({**head, "features": features})
 
 
@@ -84,6 +87,10 @@ def coco_json(result: "Segmentation") -> bytes:
             "annotations": annotations,
         }
     )
+
+
+def _unit_of(image: Image) -> str:
+    return image.unit or ("" if image.spacing else "pixel")
 
 
 def _as_text(cell: str) -> str:
