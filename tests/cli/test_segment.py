@@ -76,6 +76,13 @@ def test_an_impossible_option_gives_one_line(options, cause):
     assert [cause in problem for problem in ran.problems] == [True]
 
 
+def test_a_first_guess_at_the_options_works():
+    assert segment("a.png", "--save", "csv,geojson,tif,png", "--spacing", 0.5).status == 0
+    endings = {name.removeprefix("a.") for name in contents("gcut-out")}
+    assert endings == {"csv", "geojson", "labels.tif", "labels.png", "json"}
+    assert json.loads(Path("gcut-out/a.json").read_text())["image"]["spacing"] == [0.5, 0.5]
+
+
 @pytest.mark.parametrize("out", ["a.png", "a.png/below"])
 def test_a_file_is_no_output_folder(out):
     ran = segment("a.png", "-o", out)

@@ -29,7 +29,7 @@ class Reading:
     volume
         Take a stack whose axes have no names as a volume.
     spacing
-        The size of a pixel, as Y,X. Three numbers, Z,Y,X, also say that a stack is a volume.
+        The size of a pixel: one number or Y,X. Three, Z,Y,X, also say that a stack is a volume.
     plane
         The plane of a stack or the frame of an animation, from 0.
     time
@@ -55,9 +55,9 @@ class Reading:
         for name, least in (("plane", 0), ("time", 0), ("series", 0), ("max_pixels", 1)):
             if (value := getattr(self, name)) is not None and value < least:
                 raise OptionError(f"--{name.replace('_', '-')} must be at least {least}")
-        if self.spacing is not None and len(self._sizes) not in (2, 3):
+        if self.spacing is not None and len(self._sizes) not in (1, 2, 3):
             raise OptionError(
-                f"--spacing must be positive numbers, Y,X or Z,Y,X, not {self.spacing}"
+                f"--spacing must be positive numbers: one, Y,X or Z,Y,X, not {self.spacing}"
             )
 
     def read(self, path: Path, lazy: "Lazy" = "auto") -> "Image":
@@ -76,7 +76,7 @@ class Reading:
             max_pixels=self.max_pixels,
         )
         if self._sizes:
-            image = image.with_spacing(self._sizes)
+            image = image.with_spacing(self._sizes if self._sizes[1:] else self._sizes[0])
         return image if self.valid is None else image.masked(self.valid)
 
     @cached_property

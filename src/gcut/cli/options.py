@@ -41,15 +41,20 @@ def split(listed: str) -> list[str]:
 
 
 def output_kinds(listed: str) -> list[str]:
+    """The kinds that are listed by name, or by their files' extension."""
     from gcut.io.outputs import OUTPUTS
     from gcut.model.extras import require_extra
 
-    for kind in split(listed):
+    by_extension = {
+        kind.suffix.rpartition(".")[2]: kind.name for kind in reversed(OUTPUTS.values())
+    }
+    kinds = [by_extension.get(word, word) for word in split(listed)]
+    for kind in kinds:
         if kind not in OUTPUTS:
             raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
         if OUTPUTS[kind].is_folder:
             require_extra("dask", f"--save {kind}")
-    return split(listed)
+    return kinds
 
 
 def configured(name: str, assignments: Sequence[str] = ()) -> "Method":

@@ -8,6 +8,7 @@ from cyclopts import Group, Parameter
 from gcut.cli import options
 from gcut.cli.options import Natural, Out, Overwrite, Positive, ReadingOptions, Save, Workers
 
+_OUT = Path("gcut-out")
 _REGIONS = Parameter(group=Group("Regions", sort_key=1))
 _TILES = Parameter(group=Group("Large images", sort_key=3))
 
@@ -16,7 +17,7 @@ def segment(
     inputs: list[Path],
     /,
     *,
-    out: Out,
+    out: Out = _OUT,
     save: Save = "labels,overlay",
     workers: Workers = None,
     overwrite: Overwrite = False,
@@ -45,7 +46,7 @@ def segment(
     min_size
         Regions of fewer pixels join a neighbour.
     markers
-        A label image of scribbles. Differently marked pixels end in different regions.
+        Scribbles, as labels or in colours. Differently marked pixels end in different regions.
     seed
         Seeds the search.
     tile_size
@@ -69,7 +70,7 @@ def pick(
     /,
     *,
     regions: Positive,
-    out: Out,
+    out: Out = _OUT,
     save: Save = "labels,overlay",
     workers: Workers = None,
     overwrite: Overwrite = False,

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 
 Listener = Callable[[str, float | None], None]
 
-COMPILING = "compiling (first run only)"
+COMPILING = "compiling (first run of this kind only)"
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
