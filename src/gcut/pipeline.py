@@ -41,6 +41,7 @@ def segment(
     Parameters
     ----------
     image : path, array, PIL image or Image
+        A picture or a volume. A Dask or Zarr array will do.
     method : str or Method
         A name from `gcut.methods.METHODS`, or an object with that method's settings.
     n_regions : int, optional

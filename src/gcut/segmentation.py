@@ -35,13 +35,16 @@ class Segmentation:
     labels : ([depth,] height, width) int32 array
         1 to `n_regions` in raster order, and 0 where the image is masked.
     n_regions : int
+        The number of regions at this scale.
     classes : ([depth,] height, width) int32 array
         Each pixel's marker value, or else the method's own labelling. A class may be several
         regions.
     edits : tuple of Edit
         The merges, splits and markers that made this result from the method's, in order.
     image : Image
+        What was segmented.
     scales : Scales
+        The nested partitions. `scales.counts` is the range of counts that `at` can give.
     settings : mapping
         The method's name and settings, and the options of the run.
     derived : mapping
@@ -189,6 +192,7 @@ class Segmentation:
         Returns
         -------
         label, pixels
+            The region's label, and its number of pixels.
         area, perimeter
             Those of the region's polygon, in `image.unit` if the pixels' size is known.
         centroid_row, centroid_column, box_top, box_left, box_bottom, box_right

@@ -31,13 +31,14 @@ def methods(name: str | None = None, /) -> None:
             table.add_row("", " ".join(takes).strip())
         for field in fields(method):
             if field.metadata:
-                table.add_row(*_describe(field))
+                default = "" if field.default is None else f"={field.default}"
+                table.add_row(f"  {field.name}{default}", describe_setting(field))
         table.add_row()
     Console(markup=False).print(table)
     print("Use one with: gcut segment INPUT -o DIR --method NAME --set SETTING=VALUE")
 
 
-def _describe(field: Field[Any]) -> list[str]:
+def describe_setting(field: Field[Any]) -> str:
     low, high = field.metadata["low"], field.metadata["high"]
     if get_origin(field.type) is Literal:
         takes = f" One of {', '.join(map(str, get_args(field.type)))}."
@@ -45,5 +46,4 @@ def _describe(field: Field[Any]) -> list[str]:
         takes = f" From {low:g} to {high:g}."
     else:
         takes = f" At least {low:g}." if low > -math.inf else ""
-    default = "" if field.default is None else f"={field.default}"
-    return [f"  {field.name}{default}", field.metadata["about"] + takes]
+    return f"{field.metadata['about']}{takes}"

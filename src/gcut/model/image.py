@@ -67,6 +67,7 @@ class Image:
     given_names : tuple of str
         The bands' names, if the file has any.
     georeference : Georeference or None
+        Where a map lies: its `transform` and `epsg` code.
     source : Path or None
         The file that the image came from.
     selection : mapping
@@ -100,6 +101,7 @@ class Image:
 
     @property
     def is_volume(self) -> bool:
+        """Whether there is a depth axis."""
         return len(self.shape) == 3
 
     @property
