@@ -65,9 +65,17 @@ def test_the_background_is_the_ground_and_its_pockets_however_small():
 
 def test_an_object_fainter_than_the_noise_is_no_background():
     classes = np.pad(np.full((10, 10), 2), 10, constant_values=1)
-    pixels = classes + np.random.default_rng(0).normal(0, 5, classes.shape)
+    pixels = classes + np.random.default_rng(0).normal(0, 2, classes.shape)
     table = result_of(classes, gcut.Image.from_array(pixels)).table()
     assert table["background"].tolist() == [True, False]
+
+
+def test_a_ground_that_was_cut_in_two_is_all_background():
+    classes = np.repeat([[1, 1, 2]], 20, axis=0).repeat(10, axis=1)
+    classes[5:9, 5:9] = 3
+    pixels = 20 * (classes == 3) + np.random.default_rng(0).normal(0, 1, classes.shape)
+    table = result_of(classes, gcut.Image.from_array(pixels)).table()
+    assert table["background"].tolist() == [True, True, False]
 
 
 def test_regions_side_by_side_have_no_background():

@@ -9,6 +9,7 @@ from gcut.measure.tally import Tally, tally_image
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.image import Image
 
+_NEARER = 0.25
 _SIZE_NAMES = {2: ("area", "perimeter"), 3: ("volume", "surface")}
 _CENTROID_NAMES = ("centroid_plane", "centroid_row", "centroid_column")
 _START_NAMES = ("box_front", "box_top", "box_left")
@@ -73,13 +74,16 @@ def _places(centres: Doubles, image: Image) -> dict[str, Array]:
 def _background(tally: Tally, means: Doubles, deviations: Doubles) -> Bools:
     """The region of the largest box and its pockets, if together they span all the others.
 
-    A pocket does not touch that region, but has its mean to within its deviation in every band.
+    A pocket has that region's mean to within its deviation in every band. One that touches it
+    could be a faint object, and must be nearer.
     """
     if not len(tally.labels):
         return np.zeros(0, np.bool_)
     widest = np.lexsort((tally.pixels, (tally.stops - tally.starts).prod(axis=1)))[-1]
-    ground: Bools = np.all(abs(means - means[:, [widest]]) <= deviations[:, [widest]], axis=0)
-    ground[tally.pairs[(tally.pairs == widest + 1).any(axis=1)] - 1] = False
+    leeway = np.ones(len(tally.labels))
+    leeway[tally.pairs[(tally.pairs == widest + 1).any(axis=1)] - 1] = _NEARER
+    gaps = abs(means - means[:, [widest]])
+    ground: Bools = np.all(gaps <= leeway * deviations[:, [widest]], axis=0)
     ground[widest] = True
     ends = np.hstack([-tally.starts, tally.stops])
     return ground & np.array_equal(ends[ground].max(axis=0), ends.max(axis=0))
