@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
 import PIL.Image
 from PIL.ImageFile import ImageFile
 
+from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
 from gcut.io.decoders.raster import ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
 from gcut.model.arrays import Array
@@ -38,18 +39,13 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     # Pillow takes zeros in place of a JPEG's end for pixels.
     if is_jpeg and _END_OF_JPEG not in _content(file, start=file.tell()):
         raise EOFError("the JPEG data stops before its end")
-    if picture.format == "PNG" and n_frames == 1:
-        return _decode_png(picture, _content(file))
-    # Only stills: asked for one frame of several, imagecodecs corrupts its memory.
-    if picture.format == "AVIF" and n_frames == 1:
-        samples = imagecodecs.avif_decode(_content(file))
-        bits = None if samples.dtype == np.uint8 else 10 if samples.max() < 1 << 10 else 12
-        return replace(_described(picture, samples), bits=bits)
+    if picture.format == "PNG":
+        return _decode_png(picture, file, frame if n_frames > 1 else None)
+    if picture.format == "AVIF":
+        return _decode_avif(picture, file, frame if n_frames > 1 else None)
     if picture.format == "PPM" and picture.mode in ("L", "I", "RGB"):
         return _described(picture, _pnm_samples(picture, file))
-    if frame:
-        picture.seek(frame)
-    return raster_of_picture(picture)
+    return _frame(picture, frame)
 
 
 def decode_heif(file: BinaryIO, request: Request) -> Raster:
@@ -61,7 +57,11 @@ def decode_heif(file: BinaryIO, request: Request) -> Raster:
     images = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
     image = images[request.choose_series(len(images))]
     request.check_size(image.size[1], image.size[0], 1)
-    return _grey_or_rgb(np.array(image), cast(bytes | None, image.info.get("icc_profile")))
+    info: dict[str, Any] = image.info
+    profile = info.get("icc_profile")
+    if not profile and (codes := info.get("nclx_profile")):
+        profile = coded_profile(codes["color_primaries"], codes["transfer_characteristics"])
+    return _grey_or_rgb(np.array(image), profile)
 
 
 def raster_of_picture(picture: PIL.Image.Image) -> Raster:
@@ -85,14 +85,37 @@ def raster_of_picture(picture: PIL.Image.Image) -> Raster:
     return replace(raster, orientation=orientation)
 
 
-def _decode_png(picture: ImageFile, content: bytes) -> Raster:
-    """Pillow would cut 16-bit colour to 8 bits, and accept missing rows."""
+def _frame(picture: ImageFile, frame: int) -> Raster:
+    if frame:
+        picture.seek(frame)
+    return raster_of_picture(picture)
+
+
+def _decode_png(picture: ImageFile, file: BinaryIO, frame: int | None) -> Raster:
+    """Pillow would cut a still's 16-bit colour to 8 bits, and accept missing rows."""
+    content = _content(file)
+    if profile := png_profile(content):  # It outranks an ICC profile.
+        picture.info["icc_profile"] = profile
+    if frame is not None:
+        return _frame(picture, frame)
     samples = imagecodecs.png_decode(content)
     if picture.mode == "P":
         return raster_of_picture(picture)  # Label files need the indices.
     if b"eXIf" in content:
         picture.load()  # The chunk may follow the pixels.
     return _described(picture, samples)
+
+
+def _decode_avif(picture: ImageFile, file: BinaryIO, frame: int | None) -> Raster:
+    """Pillow would cut a still's 10 or 12 bits to 8."""
+    content = _content(file)
+    picture.info.setdefault("icc_profile", avif_profile(content))
+    if frame is not None:  # Asked for one frame of several, imagecodecs corrupts its memory.
+        return _frame(picture, frame)
+    samples = imagecodecs.avif_decode(content)
+    has_12_bits = content[content.index(b"av1C") + 6] & 0x20  # A flag in the codec's settings
+    bits = None if samples.dtype == np.uint8 else 12 if has_12_bits else 10
+    return replace(_described(picture, samples), bits=bits)
 
 
 def _pnm_samples(picture: ImageFile, file: BinaryIO) -> Array:
