@@ -289,6 +289,22 @@ def test_nan_survives_lerc_compression(tmp_path, compress, interleave, layout, b
     np.testing.assert_array_equal(gcut.read(path).pixels, np.moveaxis(heights, 0, -1))
 
 
+def test_jpeg_compression_band_by_band(tmp_path):
+    path = save_map(
+        tmp_path / "a.tif", np.moveaxis(quad(), -1, 0), compress="jpeg", interleave="band"
+    )
+    assert np.abs(gcut.read(path).pixels - quad().astype(int)).mean() < 3
+
+
+def test_imagejs_signed_values(saved):
+    signed = STACK[0, 0].astype(np.int16) - 1000
+    calibration = {"axes": "ZYX", "cf": 0, "c0": -32768.0, "c1": 1.0}
+    stored = (signed.astype(int) + 32768).astype(np.uint16)
+    path = saved("a.tif", stored, imagej=True, metadata=calibration)
+    for lazy in (False, True):
+        assert np.array_equal(gcut.read(path, lazy=lazy).loaded().pixels[..., 0], signed)
+
+
 def test_gdals_band_names_come_back_as_written(tmp_path):
     names = ("VV & VH", "<10 µm")
     assert gcut.read(save_map(tmp_path / "a.tif", STACK[0, 0, :2], names)).band_names == names

@@ -205,7 +205,7 @@ def test_a_cluster_gives_the_local_labels_even_if_a_worker_is_killed(tmp_path):
 
     images = field(), quad(1024)
     expected = [np.asarray(gcut.segment(image, tile_size=128)) for image in images]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster):
         results = [gcut.segment(da.from_array(image, 128), tile_size=128) for image in images]
         fragile = da.from_array(field(), 128).map_blocks(read, meta=field()[:0, :0])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS
+from gcut.io.side_files import SideFiles
 
 _LARGEST = 1 << 20  # Another program's JSON file may be of any size.
 _LARGEST_DIGESTED = 1 << 30
@@ -94,7 +95,13 @@ def digest(content: Any) -> str:
 
 
 def input_digest(path: Path) -> str:
-    """What tells whether an input has changed: its SHA-256, unless that means reading gigabytes.
+    """What tells whether an input, or a file that places it on the map, has changed."""
+    digests = [_file_digest(file) for file in (path, *SideFiles.of(path)) if file]
+    return digest(digests) if digests[1:] else digests[0]
+
+
+def _file_digest(path: Path) -> str:
+    """Its SHA-256, unless that means reading gigabytes.
 
     Then its files' sizes and dates serve. The system sets one of those dates at every change.
     """

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from gcut.io.decoders.arrays import decode_npy
 from gcut.io.decoders.lazy import lazy_samples
+from gcut.io.decoders.maps import on_the_map
 from gcut.io.decoders.meaning import Bands, to_image, upright
 from gcut.io.decoders.pictures import decode_heif, decode_picture, raster_of_picture
 from gcut.io.decoders.raster import Raster
@@ -170,7 +171,7 @@ def as_image(
 
 
 def _decode(path: Path, request: Request) -> Raster:
-    raster = _decode_by_content(path.absolute(), request)
+    raster = on_the_map(_decode_by_content(path.absolute(), request), path.absolute())
     if request.lazy in (False, "auto") or is_lazy(raster.samples):
         return raster
     require_extra("dask", "working in tiles")  # Of a picture that can only be decoded whole

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SAVED_VERSION = 2  # Version 1 had neither volumes nor steering.
 
 _HEADER = "gcut.json"
-_IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection")
+_IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection", "offset")
 
 
 def saved_result(result: "Segmentation") -> bytes:
@@ -72,7 +72,7 @@ def load(path: str | PathLike[str]) -> "Segmentation":
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:
-    fields = {name: _tuples(header["image"][name]) for name in _IMAGE_FIELDS}
+    fields = {name: _tuples(header["image"].get(name)) for name in _IMAGE_FIELDS}
     if fields["georeference"]:
         fields["georeference"] = Georeference(*fields["georeference"])
     source = Path(header["name"]) if header["name"] else None

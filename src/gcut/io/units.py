@@ -24,7 +24,7 @@ UNITS = {
     "cm": Unit(1e-2, "centimeter"),
     "m": Unit(1, "meter"),
     "km": Unit(1e3, "kilometer"),
-    "inch": Unit(0.0254, "inch"),
+    "inch": Unit(0.0254, "inch", ("in", "inches")),
     "ft": Unit(0.3048, "foot"),
 }
 

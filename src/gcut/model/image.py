@@ -13,6 +13,7 @@ from gcut.model.errors import InputError, OptionError
 
 Aspect = tuple[float, ...]  # See `Image.aspect`
 ChannelAxis = int | Literal["auto"] | None
+MapTags = tuple[tuple[int, int, int, Any], ...]  # See `Georeference.tags`
 
 RGB = ("red", "green", "blue")
 _GEO_KEY_DIRECTORY = 34735
@@ -35,7 +36,7 @@ class Georeference(NamedTuple):
 
     transform: tuple[float, ...] | None
     epsg: int | None
-    tags: tuple[tuple[int, int, int, Any], ...]
+    tags: MapTags
 
     @property
     def has_coordinate_system(self) -> bool:
@@ -72,6 +73,8 @@ class Image:
         The file that the image came from.
     selection : mapping
         The options that chose this part of the file.
+    offset : tuple of float or None
+        How many pixels the first one lies from the origin of an OME-Zarr's coordinates.
     """
 
     pixels: Array
@@ -83,6 +86,7 @@ class Image:
     georeference: Georeference | None = None
     source: Path | None = None
     selection: Mapping[str, Any] = field(default_factory=dict)
+    offset: tuple[float, ...] | None = None
 
     @property
     def name(self) -> str | None:

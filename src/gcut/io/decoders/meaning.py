@@ -20,7 +20,7 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
     """The image is lazy if the samples are."""
     is_measured, pixels = raster.model == "bands", raster.samples
     if not is_measured and (raster.model != "rgb" or raster.profile):
-        described = replace(raster, samples=np.empty(0), valid=None, georeference=None)
+        described = replace(raster, samples=np.empty(0), valid=None)
         pixels = pixel_by_pixel(partial(_colours, described), pixels)
     count = pixels.shape[-1]
     names = name_bands(count, count == 3 and not is_measured, raster.names if is_measured else ())
@@ -37,6 +37,7 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
         given_names=names,
         spacing=spacing,
         unit=raster.unit,
+        offset=raster.offset,
         georeference=raster.georeference,
     )
     if raster.valid is not None:

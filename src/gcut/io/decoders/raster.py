@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from gcut.model.arrays import Array, Bools
-from gcut.model.image import Georeference
+from gcut.model.image import Georeference, MapTags
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
 
@@ -26,6 +26,8 @@ class Raster:
         An ICC profile.
     orientation : int
         EXIF's code, from 1 to 8.
+    map_tags : tuple
+        The file's own GeoTIFF tags. With its side files, they make the `georeference`.
     """
 
     samples: Array
@@ -39,6 +41,8 @@ class Raster:
     names: tuple[str, ...] = ()
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
+    offset: tuple[float, ...] | None = None
+    map_tags: MapTags = ()
     georeference: Georeference | None = None
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
-from gcut.io.decoders.geotiff import georeference_of, map_spacing
+from gcut.io.decoders.geotiff import map_tags
 from gcut.io.decoders.lazy import pixel_by_pixel
 from gcut.io.decoders.part import Part
 from gcut.io.decoders.raster import ColourModel, Raster
 from gcut.io.decoders.request import Request
-from gcut.io.decoders.tiff_metadata import band_names, nodata_value, pixel_size
+from gcut.io.decoders.tiff_metadata import GDAL_NODATA, band_names, nodata_value, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
 from gcut.model.arrays import Array, Bools, is_lazy
 from gcut.model.errors import InputError
@@ -43,30 +43,25 @@ def decode_tiff(path: Path, request: Request) -> Raster:
         page = series.keyframe
         if page.photometric not in _MODELS:
             raise InputError("raw camera data is not read: export the photo as TIFF or JPEG")
-        nodata = nodata_value(page)
+        nodata = nodata_value(page.tags.valueof(GDAL_NODATA, ""), series.dtype)
         axes, index = request.locate(_axes(tiff, series, request), series.shape)
         part = Part(stored_series(series, index, nodata or 0), axes, index)
-        samples = request.fetch(part)
+        samples = _with_sign(request.fetch(part), tiff)
         names = band_names(tiff, series, samples.shape[-1])
         raster = _with_colour_model(_without_alpha(part, samples, names, page), page, "C" in axes)
 
         if (mask := _mask_page(tiff, series, replace(request, lazy=is_lazy(samples)))) is not None:
             mask = np.broadcast_to(mask, samples.shape[:-1])
             raster = replace(raster, valid=mask if raster.valid is None else mask & raster.valid)
-        # Map software ignores the orientation tag.
-        if part.space == "YX" and (georeference := georeference_of(page)):
-            (spacing, unit), orientation = map_spacing(page, georeference), 1
-        else:
-            georeference, orientation = None, page.tags.valueof(274, 1)
-            spacing, unit = pixel_size(tiff, series, part.space)
-    return replace(
-        raster,
-        nodata=nodata,
-        orientation=orientation,
-        spacing=spacing,
-        unit=unit,
-        georeference=georeference,
-    )
+        spacing, unit = pixel_size(tiff, series, part.space)
+        return replace(
+            raster,
+            nodata=nodata,
+            orientation=page.tags.valueof(274, 1),
+            spacing=spacing,
+            unit=unit,
+            map_tags=map_tags(page),
+        )
 
 
 def _images(tiff: TiffFile) -> list[TiffPageSeries]:
@@ -88,6 +83,13 @@ def _axes(tiff: TiffFile, series: TiffPageSeries, request: Request) -> str:
     is_bare = series.kind == "shaped" and not any("axes" in m for m in tiff.shaped_metadata or ())
     is_volume = request.channel_axis is None and is_bare and series.axes == "SYX"
     return "QYX" if is_volume else series.axes
+
+
+def _with_sign(samples: Array, tiff: TiffFile) -> Array:
+    """ImageJ saves signed values, such as a CT scan's, as unsigned ones and a calibration line."""
+    line = [(tiff.imagej_metadata or {}).get(term) for term in ("cf", "c0", "c1")]
+    is_signed = samples.dtype == np.uint16 and line == [0, -32768, 1]
+    return (samples ^ np.uint16(32768)).view(np.int16) if is_signed else samples
 
 
 def _without_alpha(part: Part, samples: Array, names: tuple[str, ...], page: TiffPage) -> Raster:

@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from html import unescape
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,18 +17,18 @@ _GDAL_METADATA = 42112
 _MICROSCOPE_PIXELS_PER_CM = 1000  # Coarser resolutions are settings for print.
 
 
-def nodata_value(page: TiffPage) -> float | None:
-    """The value that marks missing pixels, if the page's type can hold it."""
-    if page.dtype is None or not (text := page.tags.valueof(GDAL_NODATA, "").strip()):
+def nodata_value(text: str, dtype: np.dtype[Any]) -> float | None:
+    """The value that GDAL's text gives for missing pixels, if their type can hold it."""
+    if not text.strip():
         return None
     value = float(text.replace(",", "."))
-    if page.dtype.kind == "f":
+    if dtype.kind == "f":
         # The least float is often written with too few digits, or rounded past the type's end.
-        largest = float(np.finfo(page.dtype).max)
+        largest = float(np.finfo(dtype).max)
         is_extreme = math.isclose(abs(value), largest, rel_tol=1e-5)
         value = math.copysign(largest, value) if is_extreme else value
         return None if abs(value) > largest else value
-    fits = value.is_integer() and np.array(int(value)).astype(page.dtype) == value
+    fits = value.is_integer() and np.array(int(value)).astype(dtype) == value
     return int(value) if fits else None
 
 

@@ -9,7 +9,16 @@ from typing import Any, NamedTuple
 
 import imagecodecs
 import numpy as np
-from tifffile import COMPRESSION, FileHandle, TiffFile, TiffFrame, TiffPage, TiffPageSeries
+from tifffile import (
+    COMPRESSION,
+    PHOTOMETRIC,
+    PLANARCONFIG,
+    FileHandle,
+    TiffFile,
+    TiffFrame,
+    TiffPage,
+    TiffPageSeries,
+)
 
 from gcut.io.decoders.part import Index, Stored, Uncompressed
 from gcut.model.arrays import Array, Longs
@@ -67,6 +76,9 @@ class Pages:
             keyframe: Any = tiff
             for place in places:
                 keyframe = keyframe.pages[place].aspage()
+            if keyframe.planarconfig == PLANARCONFIG.SEPARATE:
+                # Or tifffile would take each plane of a JPEG-compressed file for a colour picture.
+                keyframe.photometric = PHOTOMETRIC.MINISBLACK
             for number, out in zip(numbers, samples, strict=True):
                 self._read_page(self.pages[number], keyframe, box, out)
         kept = (len(span) for span, at in zip(spans, index, strict=True) if isinstance(at, slice))

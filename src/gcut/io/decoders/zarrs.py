@@ -1,6 +1,8 @@
 """Zarr arrays, and the OME-Zarr metadata that names their axes."""
 
 import re
+import struct
+from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -57,8 +59,10 @@ def decode_node(node: Any, request: Request) -> Raster:
     axes = "".join(_LETTERS.get(str(name).lower(), "Q") for name in names or ())
     # In any other order, the labels would not have the array's shape.
     if re.sub("[^ZYX]", "", axes) not in ("YX", "ZYX"):
-        return decode_array(_stored(node), request)
-    return _named(request.fetch(request.find(_stored(node), axes)), ())
+        raster = decode_array(_stored(node), request)
+    else:
+        raster = _named(request.fetch(request.find(_stored(node), axes)), ())
+    return replace(raster, nodata=_missing_value(node))
 
 
 def folder_of(node: Any) -> Path | None:
@@ -72,8 +76,16 @@ def _images(path: Path) -> Iterator[Any]:
         yield node
         return
     for member in sorted(filter(is_zarr, path.iterdir()), key=lambda p: (len(p.name), p.name)):
-        if not member.is_symlink():
-            yield from _images(member)
+        if not member.is_symlink():  # xarray keeps each axis's coordinates beside the data.
+            yield from (found for found in _images(member) if getattr(found, "ndim", 2) >= 2)
+
+
+def _missing_value(array: Any) -> Any:
+    """What xarray stores in place of NaN. To other writers a fill value is a value like any."""
+    if "_ARRAY_DIMENSIONS" in array.attrs and array.metadata.zarr_format == 2:
+        return array.metadata.fill_value
+    value = array.attrs.get("_FillValue")
+    return struct.unpack("<d", b64decode(value))[0] if isinstance(value, str) else value
 
 
 def _ome(group: zarr.Group) -> Mapping[str, Any]:
@@ -96,14 +108,19 @@ def _decode_multiscale(group: zarr.Group, request: Request) -> Raster:
         raise ValueError(f"it names {len(axes)} axes, but its array has {len(stored.shape)}")
     part = request.find(stored, _letters(axes))
 
-    scale = np.ones(len(axes))
+    scale, shift = np.ones(len(axes)), np.zeros(len(axes))
     for holder in (finest, multiscale):
         for step in holder.get("coordinateTransformations") or ():
-            scale *= step.get("scale", 1)
-    units = [axis.get("unit") for axis in part.in_space(axes)]
-    spacing, unit = in_one_unit(part.in_space(scale), units)
+            scale = scale * step.get("scale", 1)
+            shift = shift * step.get("scale", 1) + step.get("translation", 0)
+    sizes, units = part.in_space(scale.tolist()), [axis.get("unit") for axis in part.in_space(axes)]
+    spacing, unit = in_one_unit(sizes, units)
+    if not any(units) and min(sizes) > 0 and set(sizes) != {1}:
+        spacing = sizes  # Viewers scale the image by them, so its labels need them too.
+    pairs = zip(part.in_space(shift.tolist()), sizes, strict=True)
+    offset = tuple(length / size if size else 0.0 for length, size in pairs)
     raster = _named(request.fetch(part), (ome.get("omero") or {}).get("channels") or ())
-    return replace(raster, spacing=spacing, unit=unit)
+    return replace(raster, spacing=spacing, unit=unit, offset=offset if any(offset) else None)
 
 
 def _letters(axes: Sequence[Mapping[str, str]]) -> str:

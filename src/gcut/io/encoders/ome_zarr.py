@@ -74,13 +74,19 @@ def _write_block(level: Any, block: Array, corner: Corner) -> None:
 
 def _metadata(image: Image, n_levels: int) -> dict[str, Any]:
     unit = {"unit": UNITS[image.unit].ngff_name} if image.unit in UNITS else {}
-    *depth, height, width = image.spacing or (1.0,) * len(image.shape)
+    *depth, height, width = spacing = image.spacing or (1.0,) * len(image.shape)
+    # Every level has the same first pixel, and a translation places its centre.
+    shift = np.multiply(image.offset or 0, spacing).tolist()
+    moves = [{"type": "translation", "translation": shift}] if image.offset else []
     scales = ([*depth, height * 2**level, width * 2**level] for level in range(n_levels))
     multiscale = {
         "name": "regions",
         "axes": [{"name": name, "type": "space", **unit} for name in "zyx"[-len(image.shape) :]],
         "datasets": [
-            {"path": str(level), "coordinateTransformations": [{"type": "scale", "scale": scale}]}
+            {
+                "path": str(level),
+                "coordinateTransformations": [{"type": "scale", "scale": scale}, *moves],
+            }
             for level, scale in enumerate(scales)
         ],
         "type": "nearest",

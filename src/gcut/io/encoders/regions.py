@@ -102,11 +102,15 @@ def _as_text(cell: str) -> str:
 
 def _coordinate_system(image: Image) -> str | None:
     """A name that GDAL understands: a code or, failing that, the whole definition."""
+    from gcut.io.decoders.geotiff import definition_of
+
     assert image.georeference
     if image.georeference.epsg:
         return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
     if not image.georeference.has_coordinate_system:
         return None
+    if definition := definition_of(image.georeference.tags):
+        return definition
     require_extra("geo", "GeoJSON of a map without an EPSG code", OutputError)
     from rasterio import MemoryFile
 
