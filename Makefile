@@ -1,8 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NAPARI := .venv-napari/bin
+UV := .venv-uv/bin/uv
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-napari
+# uv finds or fetches these. The newest is the newest that Numba supports.
+LOWEST_PYTHON ?= 3.11
+NEWEST_PYTHON ?= 3.15
+# The tests that lean hardest on the libraries and compile least.
+VERSION_TESTS ?= tests/io tests/runtime tests/cli/test_segment.py tests/cli/test_tiles.py \
+	tests/graph/test_eigen.py
+
+.PHONY: demo test test-napari test-lowest test-newest
 
 demo: .venv/.core
 	$(BIN)/gcut demo
@@ -12,7 +21,7 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2
+	$(ONE_THREAD) $(BIN)/pytest -n 2
 
 # The plugin, from an installed wheel. Where there is xvfb-run, its windows open out of sight.
 test-napari: .venv-napari/.libraries
@@ -21,6 +30,24 @@ test-napari: .venv-napari/.libraries
 	$(NAPARI)/mypy --follow-imports silent src/gcut/napari_plugin/*.py
 	$(if $(shell command -v xvfb-run),xvfb-run -a -s "-screen 0 1280x800x24") \
 		$(NAPARI)/pytest tests/napari_plugin
+
+# An installed wheel, with the lowest libraries that pyproject.toml allows or with the newest.
+test-lowest: INTERPRETER := $(LOWEST_PYTHON)
+test-lowest: RESOLUTION := lowest-direct
+test-newest: INTERPRETER := $(NEWEST_PYTHON)
+test-newest: RESOLUTION := highest
+test-lowest test-newest: $(UV)
+	$(UV) venv --quiet --clear --python $(INTERPRETER) .venv-$@
+	$(UV) pip compile --quiet --python .venv-$@ --resolution $(RESOLUTION) --only-binary :all: \
+		pyproject.toml --extra dask --extra geo --extra heif --output-file .venv-$@/versions.txt
+	$(UV) build --quiet --wheel --out-dir .venv-$@
+	$(UV) pip install --quiet --python .venv-$@ --requirements .venv-$@/versions.txt \
+		--group test .venv-$@/*.whl
+	$(ONE_THREAD) .venv-$@/bin/pytest --quiet -p no:cacheprovider $(VERSION_TESTS)
+
+$(UV):
+	$(PYTHON) -m venv .venv-uv
+	.venv-uv/bin/python -m pip install --quiet "uv>=0.8"
 
 .venv/.core: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -282,6 +282,8 @@ def save_map(path, bands, names=(), **options):
 @pytest.mark.parametrize("layout", [{}, {"tiled": True, "blockxsize": 16, "blockysize": 16}])
 @pytest.mark.parametrize("bands_differ", [False, True])
 def test_nan_survives_lerc_compression(tmp_path, compress, interleave, layout, bands_differ):
+    if interleave == "pixel" and pytest.importorskip("rasterio").__gdal_version__.startswith("3.9"):
+        pytest.skip("this GDAL writes a file that it cannot read itself")
     heights = np.tile(STACK[0, 0, :2], (1, 3, 1))[:, :40].astype(np.float32)
     heights[:, 10:37, :21] = np.nan
     heights[1, 34:, 20:] = np.nan if bands_differ else 1

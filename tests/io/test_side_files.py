@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-from rasterio import CRS, Affine
+from rasterio import CRS, Affine, warp
 
 import gcut
 from tests.commands import save_stripes, segment
@@ -55,7 +55,8 @@ def assert_outputs_lie_at(name, crs, transform=PLACE):
     with rasterio.open("out.tif") as written:
         assert written.transform.almost_equals(transform)
         named = CRS.from_user_input(collection["crs"]["properties"]["name"])
-        assert written.crs.to_dict() == named.to_dict() == CRS.from_user_input(crs).to_dict()
+        for found in (written.crs, named):  # By their effect, since ESRI's names differ.
+            assert np.allclose(warp.transform(found, crs, [10], [20]), [[10], [20]], atol=1e-6)
 
 
 SYSTEMS = {"EPSG:32633": "m", "EPSG:2263": "US survey ft", "EPSG:4326": None, "ESRI:54009": "m"}

@@ -1,6 +1,6 @@
 """`gcut demo`."""
 
-from importlib.resources import files
+import inspect
 from pathlib import Path
 
 from gcut.cli.options import Out, configured
@@ -18,10 +18,13 @@ def demo(*, out: Out = Path("gcut-demo"), method: str = "gcut") -> int:
     method
         One that `gcut methods` lists.
     """
+    from skimage import data
+
     from gcut.batch.recipes import Segmenting
     from gcut.cli.batches import run_batch
 
-    photos = [Path(str(files("skimage") / "data" / name)) for name in PHOTOS]
+    # They lie beside their loaders, in a folder that differs between versions.
+    photos = [Path(inspect.getfile(data.astronaut)).with_name(name) for name in PHOTOS]
     status = run_batch(photos, out, Segmenting(configured(method)), ["overlay", "report"])
     if not status:
         say(f"Look at the overlays, such as {out.resolve() / 'coffee.overlay.png'}")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
 from torch.nn import functional
 
 from gcut.model.arrays import Bytes, Singles
@@ -22,6 +22,7 @@ from gcut.model.errors import GcutError, OptionError
 MODEL_NAME = "facebook/dinov2-small"
 N_FEATURES, N_LAYERS = 384, 12
 _WEIGHTS = "model.safetensors"
+_SECONDS_TO_ANSWER = 10
 _PATCH = 14
 _FEWEST_PATCHES, _MOST_PATCHES = 400, 1000
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's, as in its training
@@ -46,7 +47,7 @@ def _load_model(source: str, device: str) -> Any:
     try:
         with _quiet_libraries():
             if not is_local:  # With no network this fails at once, whereas a download retries.
-                get_hf_file_metadata(hf_hub_url(source, _WEIGHTS))
+                get_session().head(hf_hub_url(source, _WEIGHTS), timeout=_SECONDS_TO_ANSWER)
             loading: Any = transformers.Dinov2Model.from_pretrained(
                 source, local_files_only=is_local, use_safetensors=True, output_loading_info=True
             )

@@ -35,7 +35,7 @@ _SYMBOLS = {
 
 def in_one_unit(sizes: Sequence[float], names: Sequence[str | None]) -> PixelSize:
     """A pixel's sides in the unit of the last, if they are all lengths. None is no unit."""
-    units = [None if name in ("", "pixel", "pixels") else name for name in names]
+    units = [None if name in ("", "pixel", "pixels", "reference frame") else name for name in names]
     units = [unit and _SYMBOLS.get(unit, unit) for unit in units]
     if not all(0 < size < math.inf for size in sizes):
         return None, None
