@@ -34,9 +34,13 @@ def test_a_data_set_of_xarray(tmp_path, dtype, zarr_format, options):
         assert np.array_equal(gcut.read(tmp_path / "a.zarr", lazy=lazy).loaded().valid, CLASSES > 0)
 
 
-@pytest.mark.parametrize("zarr_format", [2, 3])
-def test_zarrs_own_fill_value_masks_nothing(tmp_path, zarr_format):
-    zarr.create_array(tmp_path / "a.zarr", data=CLASSES, fill_value=0, zarr_format=zarr_format)
+@pytest.mark.parametrize(
+    ("zarr_format", "attributes"),
+    [(3, {}), (2, {"_ARRAY_DIMENSIONS": ["y", "x"]}), (3, {"_FillValue": "NaN"})],
+)
+def test_a_fill_value_of_zero_masks_nothing(tmp_path, zarr_format, attributes):
+    options = {"fill_value": 0, "zarr_format": zarr_format, "attributes": attributes}
+    zarr.create_array(tmp_path / "a.zarr", data=CLASSES, **options)
     assert gcut.read(tmp_path / "a.zarr").valid is None
 
 

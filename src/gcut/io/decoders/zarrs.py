@@ -83,9 +83,10 @@ def _images(path: Path) -> Iterator[Any]:
 def _missing_value(array: Any) -> Any:
     """What xarray stores in place of NaN. To other writers a fill value is a value like any."""
     if "_ARRAY_DIMENSIONS" in array.attrs and array.metadata.zarr_format == 2:
-        return array.metadata.fill_value
-    value = array.attrs.get("_FillValue")
-    return struct.unpack("<d", b64decode(value))[0] if isinstance(value, str) else value
+        return array.metadata.fill_value or None  # Microscopy's tools name axes too, and leave 0.
+    if not isinstance(value := array.attrs.get("_FillValue"), str):
+        return value
+    return struct.unpack("<d", b64decode(value))[0] if value.endswith("=") else float(value)
 
 
 def _ome(group: zarr.Group) -> Mapping[str, Any]:
