@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
 from gcut.metrics.matching import match_pixels
+from gcut.metrics.thinning import thinned
 from gcut.model.arrays import Bools
 from gcut.model.errors import InputError
 from gcut.model.method import check
@@ -71,8 +72,6 @@ def boundary_f(
 
 def boundary_map(labels: ArrayLike, mask: ArrayLike | None = None) -> Bools:
     """Boundaries one pixel wide, on the upper and left side. The edge of a mask is not one."""
-    from skimage.morphology import thin
-
     array, used = checked_labels(labels, mask)
     if array.ndim != 2:
         raise InputError(
@@ -83,5 +82,4 @@ def boundary_map(labels: ArrayLike, mask: ArrayLike | None = None) -> Bools:
     for here, there in (right, below, (np.s_[:-1, :-1], np.s_[1:, 1:])):
         differs = array[here] != array[there]
         marks[here] |= differs if used is None else differs & used[here] & used[there]
-    thinned: Bools = thin(marks)
-    return thinned
+    return thinned(marks)

@@ -3,9 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gcut.graph.adjacency import counts_and_sums
 from gcut.metrics.inputs import checked_labels
+from gcut.model.arrays import Array, Ints
 from gcut.model.errors import InputError
 from gcut.model.image import ChannelAxis, Image
+from gcut.model.strips import row_strips
+
+_STRIP_SIZE = 1 << 14  # Pixels whose floats fit the processor's cache
 
 
 def sm(
@@ -32,13 +37,27 @@ def sm(
     if image.shape != found.shape:
         raise InputError(f"the labels' shape is {found.shape}, but the image's is {image.shape}")
     used = (image if used is None else image.masked(used)).valid
-    chosen = ... if used is None else used
-    found = checked_labels(found, used)[0][chosen].ravel()
+    found, pixels = checked_labels(found, used)[0], image.pixels
+    if used is not None:
+        found, pixels = found[used], pixels[used]
+    return _mean_spread(_numbered(found.ravel()), pixels.reshape(found.size, -1))
 
-    regions = np.searchsorted(np.unique(found), found)
-    areas, squares = np.bincount(regions), np.zeros(len(regions))
-    for band in np.moveaxis(image.pixels, -1, 0):
-        values = band[chosen].astype(np.float64).ravel()
-        values -= (np.bincount(regions, values) / areas)[regions]
-        squares += np.square(values, out=values)
-    return float(np.mean(np.bincount(regions, np.sqrt(squares, out=squares)) / areas))
+
+def _numbered(labels: Array) -> Ints:
+    """From 0 without gaps. Only runs are sorted, and they are far fewer than the pixels."""
+    starts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
+    numbers = np.unique(labels[starts], return_inverse=True)[1].astype(np.int32)
+    return numbers.repeat(np.diff(starts, append=len(labels)))
+
+
+def _mean_spread(regions: Ints, colours: Array) -> float:
+    count = int(regions.max()) + 1
+    strips = row_strips(len(regions), 1, most=max(count, _STRIP_SIZE))
+    sums, distances = np.zeros((count, 1 + colours.shape[1])), np.zeros(count)
+    for strip in strips:
+        sums += counts_and_sums(regions[strip], count, colours[strip].astype(np.float64))
+    means = sums[:, 1:] / sums[:, :1]
+    for strip in strips:
+        gaps = means.take(regions[strip], axis=0) - colours[strip]
+        distances += np.bincount(regions[strip], np.sqrt(np.einsum("ij,ij->i", gaps, gaps)), count)
+    return float(np.mean(distances / sums[:, 0]))

@@ -9,7 +9,7 @@ from gcut.model.arrays import Array, Bytes, Doubles
 from gcut.model.image import RGB, Image
 from gcut.model.strips import row_strips
 
-_SAMPLE_SIZE = 1 << 17
+_SAMPLE_SIZE = 1 << 15
 _PERCENTILES = (0.1, 99.9)
 _DIM = 128  # 8-bit grey that stays below this is brightened.
 _DARK, _DARK_GAMMA = 0.15, 0.6  # A picture with a lower median has its shadows lifted.
@@ -73,21 +73,30 @@ def _sample(pixels: Array, valid: Array | None) -> Doubles:
 def _stretch(pixels: Array, sample: Doubles, is_colour: bool, picture: Bytes) -> None:
     # One range for red, green and blue keeps hues. Other bands may differ in unit.
     values = sample.reshape(-1, 1) if is_colour else sample
-    low, high = np.percentile(values, _PERCENTILES, axis=0)
+    low, high = _percentiles(values.T, _PERCENTILES)
     low, high = np.where(high > low, (low, high), (values.min(axis=0), values.max(axis=0)))
-    span = np.where(high > low, high - low, 1)
-    tints = _tints(pixels.shape[-1])
+    low, gains = low[:, None], 1 / np.where(high > low, high - low, 1)[:, None]
+    tints = _tints(pixels.shape[-1]).astype(np.float32)
 
-    def mixed(bands: Array) -> Array:
-        return np.asarray(np.fmin(np.fmax((bands - low) / span, 0), 1) @ tints)  # Drops NaN too.
+    def mixed(colours: Array) -> Array:
+        bands = colours.reshape(-1, colours.shape[-1]).T.astype(np.float64, order="C")
+        bands -= low
+        shares = np.multiply(bands, gains, out=bands).astype(np.float32)
+        return np.asarray(np.fmax(shares.clip(0, 1), 0).T @ tints)  # Drops NaN too.
 
-    median, white = np.percentile(mixed(sample), (50, _PERCENTILES[1]))
+    median, white = _percentiles(mixed(sample).ravel(), (50, _PERCENTILES[1]))
     gamma = _DARK_GAMMA if median < _DARK * white else 1
     curve = np.rint(255 * np.linspace(0, 1, _CURVE_STEPS + 1) ** gamma).astype(np.uint8)
     with np.errstate(all="ignore"):  # Masked pixels may hold anything.
-        for rows in row_strips(len(pixels), pixels[0].size, most=1 << 17):
-            steps = mixed(pixels[rows]) * (_CURVE_STEPS / (white or 1)) + 0.5
-            picture[rows] = curve.take(steps.astype(np.intp), mode="clip")
+        for rows in row_strips(len(pixels), pixels[0].size, most=1 << 16):
+            steps = mixed(pixels[rows]) * (_CURVE_STEPS / float(white or 1)) + 0.5
+            picture[rows].reshape(-1, 3)[:] = curve.take(steps.astype(np.intp), mode="clip")
+
+
+def _percentiles(values: Array, percents: tuple[float, float]) -> Array:
+    """Along the last axis. NumPy sorts with vector instructions, but selects two ranks without."""
+    ranks = np.rint(np.multiply(percents, (values.shape[-1] - 1) / 100)).astype(np.intp)
+    return np.sort(np.ascontiguousarray(values))[..., ranks].T
 
 
 def _tints(n_bands: int) -> Doubles:

@@ -13,6 +13,7 @@ from gcut.render.display import chequer, display
 from gcut.render.slices import draw_slices
 
 _LINE_COLOUR = (255, 232, 48)
+_PIXEL = np.dtype("V3")  # As one item, it is moved several times as fast.
 _SCREEN = 640  # Lines are about one pixel wide when the longer side is shown at this size.
 _REGION_PER_LINE = 24  # Among small regions, they are thinner.
 
@@ -35,8 +36,9 @@ def draw_outlines(labels: Ints, n_regions: int, image: Image) -> Bytes:
     _thicken(shade, (thickness + 1) // 2, (thickness + 1) // 2)
     for rows in row_strips(*labels.shape):
         colours, shaded = picture[rows].reshape(-1, 3), np.flatnonzero(shade[rows] & ~line[rows])
-        colours[shaded] -= colours[shaded] // 3
-        colours[np.flatnonzero(line[rows])] = _LINE_COLOUR
+        whole, beneath = colours.view(_PIXEL), colours.take(shaded, axis=0)
+        whole.put(shaded, (beneath - beneath // 3).view(_PIXEL))
+        whole.put(np.flatnonzero(line[rows]), np.array(_LINE_COLOUR, np.uint8).view(_PIXEL))
     return picture
 
 

@@ -39,6 +39,11 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     # Pillow takes zeros in place of a JPEG's end for pixels.
     if is_jpeg and _END_OF_JPEG not in _content(file, start=file.tell()):
         raise EOFError("the JPEG data stops before its end")
+    # Pillow holds four bytes a pixel, from which an array would be a slow copy.
+    if is_jpeg and picture.mode == "RGB":
+        return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace="RGB"))
+    if picture.format == "WEBP" and n_frames == 1:
+        return _described(picture, imagecodecs.webp_decode(_content(file)))
     if picture.format == "PNG":
         return _decode_png(picture, file, frame if n_frames > 1 else None)
     if picture.format == "AVIF":

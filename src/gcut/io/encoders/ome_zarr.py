@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import dask.array
 import numpy as np
 import zarr
 from zarr.abc.buffer import Buffer
@@ -42,15 +41,20 @@ def write_ome_zarr(result: "Segmentation", path: Path) -> None:
     """Each level takes every other row and column of the last. The group's metadata comes last."""
     image, dtype = result.image, label_type(result)
     labels: Any = result.labels
-    if not is_lazy(labels):
-        labels = dask.array.from_array(labels, _CHUNKS[labels.ndim], name=False)
     path.mkdir()
     levels = [_write_level(labels, dtype, path / "0")]
     while max(levels[-1].shape[-2:]) > _COARSEST_SIDE:
-        *depth, height, width = levels[-1].chunks
-        finer = dask.array.from_array(levels[-1], (*depth, 2 * height, 2 * width), name=False)
-        levels.append(_write_level(finer[..., ::2, ::2], dtype, path / str(len(levels))))
+        labels = (_read_back(levels[-1]) if is_lazy(labels) else labels)[..., ::2, ::2]
+        levels.append(_write_level(labels, dtype, path / str(len(levels))))
     zarr.create_group(_Draft(path), attributes=sealed(path, {"ome": _metadata(image, len(levels))}))
+
+
+def _read_back(level: Any) -> Any:
+    """Reading lazy labels from their file is quicker than computing them again."""
+    import dask.array
+
+    *depth, height, width = level.chunks
+    return dask.array.from_array(level, (*depth, 2 * height, 2 * width), name=False)
 
 
 def _write_level(labels: Any, dtype: np.dtype[Any], path: Path) -> Any:
@@ -64,7 +68,10 @@ def _write_level(labels: Any, dtype: np.dtype[Any], path: Path) -> Any:
         dimension_names=tuple("zyx"[-labels.ndim :]),
         config={"write_empty_chunks": True},  # Looking for empty ones costs more than they do.
     )
-    deque(map_blocks_by_row(partial(_write_block, level), labels, level.chunks), maxlen=0)
+    if is_lazy(labels):
+        deque(map_blocks_by_row(partial(_write_block, level), labels, level.chunks), maxlen=0)
+    else:
+        level[...] = labels
     return level
 
 

@@ -52,5 +52,5 @@ def png_bytes(picture: Array) -> bytes:
     """One filter and run lengths: as small as zlib's quickest level, in half the time."""
     import imagecodecs
 
-    strategy, row_filter = imagecodecs.PNG.STRATEGY.RLE, imagecodecs.PNG.FILTER.PAETH
+    strategy, row_filter = imagecodecs.PNG.STRATEGY.RLE, imagecodecs.PNG.FILTER.UP
     return bytes(imagecodecs.png_encode(picture, 1, strategy=strategy, filter=row_filter))
