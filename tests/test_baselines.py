@@ -1,6 +1,6 @@
 """What is particular to the classic methods and to GeNCut. The contract suite does the rest."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -9,10 +9,14 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 from skimage import data
 from skimage.filters import threshold_otsu
+from skimage.segmentation import felzenszwalb
 
 import gcut
-from gcut.components.mean_shift import _climb, _Window
+from gcut.components.felzenszwalb import felzenszwalb_regions
+from gcut.components.mean_shift import _climb_rows, _Window
 from gcut.components.specks import without_specks
+from gcut.cues.blur import blurred
+from gcut.cues.otsu import otsu_tables
 from gcut.cuts.locus import Affinities, Evolution, decode, evolve, weighted_ncut
 from gcut.methods.baselines import KMeans, Threshold
 from gcut.methods.gencut import GenCut
@@ -50,6 +54,34 @@ def test_two_classes_are_otsus():
     np.testing.assert_array_equal(result.classes, 1 + (image > threshold_otsu(image)))
 
 
+@given(st.lists(st.integers(0, 255), min_size=1, max_size=8))
+def test_no_thresholds_leave_less_error_than_otsus(values):
+    levels = np.uint8(values)
+
+    def error_of(classes):
+        return sum(levels[classes == c].var() * np.mean(classes == c) for c in set(classes))
+
+    for n_thresholds, (table, error) in enumerate(otsu_tables(levels)):
+        choices = combinations(np.unique(levels), n_thresholds)
+        least = min(error_of(np.searchsorted(choice, levels)) for choice in choices)
+        assert (error, error_of(table[levels])) == pytest.approx((least, least), abs=1e-6)
+        assert set(table[levels]) == set(range(n_thresholds + 1))
+
+
+@pytest.mark.parametrize("scale", [20.0, 300.0])
+def test_felzenszwalbs_regions_are_scikit_images(scale):
+    smooth = gaussian_filter(np.float32(data.chelsea()[::4, ::4]), 0.8, axes=(0, 1))
+    ours = felzenszwalb_regions(list(np.moveaxis(smooth, -1, 0)), None, scale)
+    theirs = felzenszwalb(smooth / 255, scale, sigma=0, min_size=0)
+    assert covering(ours, theirs) > 0.999
+
+
+@given(st.lists(st.integers(1, 20), min_size=1, max_size=3), st.floats(0, 4))
+def test_the_blur_is_scipys(shape, width):
+    values, widths = np.random.default_rng(0).random(shape), [width, 0.6, 1.5][: len(shape)]
+    np.testing.assert_allclose(blurred(values, widths), gaussian_filter(values, widths), atol=1e-5)
+
+
 @pytest.mark.parametrize("method", ["threshold", "kmeans"])
 def test_a_class_may_be_several_regions(method):
     result = gcut.segment(scenes.stripes(5), method)
@@ -70,8 +102,9 @@ def test_a_speck_joins_the_neighbour_most_like_it():
 
 def test_mean_shift_follows_its_definition():
     colours = np.random.default_rng(0).normal(0, 0.8, (9, 11, 2)).astype(np.float32)
-    modes = np.empty_like(colours)
-    _climb(np.moveaxis(colours, -1, 1).copy()[None], _Window.of(3, (1, 1)), 0, 9, modes[None])
+    scaled, window = np.moveaxis(colours, -1, 1).copy()[None], _Window.of(3, (1, 1))
+    modes, nobody = np.full_like(colours, np.nan), window.lines[:0].copy()
+    _climb_rows(scaled, window, nobody, 0, 9, modes[None])
     places = np.moveaxis(np.indices((9, 11)), 0, -1)
     for start in np.ndindex(9, 11):
         place, colour, shift = np.array(start), colours[start], 1

@@ -1,99 +1,130 @@
 """Classes of pixels by value alone: thresholds and k-means."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from gcut.cues.neighbours import touching_pairs
-from gcut.graph.adjacency import counts_and_sums
-from gcut.model.arrays import Array, Bools, Bytes, Ints, Longs, Singles
+from gcut.cues.otsu import otsu_tables
+from gcut.model.arrays import Array, Bools, Bytes, Ints, Singles
 from gcut.model.strips import row_strips
-
-Model = TypeVar("Model")
+from gcut.runtime.kernel import kernel
 
 _MOST_THRESHOLD_CLASSES = 8
 _MOST_MEANS = 12
-_MOST_TRIALS = 4_000_000  # scikit-image tries every set of thresholds.
 _CANDIDATES = 8
+_MOST_FITTED, _MOST_MOVES, _SETTLED = 3000, 20, 0.3  # Colours, Lloyd's steps, and a step in L*
 _BORDER_COST = 6.0
 _LEAST_ERROR = 4.0  # Squared differences below this are not seen.
+_PATIENCE = 3  # Further classes that are tried without a gain
+
+
+class _Fit(NamedTuple):
+    """A model, its classes for a sample of touching pairs, and its mean squared error."""
+
+    model: Array
+    classes: Ints
+    error: float
+
+    @property
+    def code_length(self) -> float:
+        """A class that only splits noise or texture costs more in borders than it explains."""
+        first, second = self.classes.reshape(2, -1)
+        borders = np.count_nonzero(first != second) / max(len(first), 1)
+        return math.log(self.error + _LEAST_ERROR) / 2 + _BORDER_COST * borders
 
 
 def otsu_classes(greys: Bytes, valid: Bools | None, n_classes: int | None) -> Ints:
     """Otsu's classes, from 0 for the darkest."""
-    counts = np.bincount((greys if valid is None else greys[valid]).ravel(), minlength=256)
-    tried = [n_classes] if n_classes else range(1, _MOST_THRESHOLD_CLASSES + 1)
-    tables = [_otsu_table(counts, count) for count in tried]
-    pairs = touching_pairs(greys[..., None], valid)
-    table = _most_telling(tables, lambda table, values: table[values[:, 0].astype(int)], pairs)
-    return table.take(greys)
+    pairs = touching_pairs(greys[..., None], valid).astype(np.intp)
+    tables = otsu_tables(greys if valid is None else greys[valid])
+    fits = (_Fit(table, table.take(pairs), error) for table, error in tables)
+    table: Ints = _choose(fits, n_classes, _MOST_THRESHOLD_CLASSES)
+    return table[greys]
 
 
 def kmeans_classes(colours: Singles, valid: Bools | None, n_classes: int | None, seed: int) -> Ints:
     """Each pixel's nearest centre, from 0 for the one lowest in the first band."""
-    from scipy.cluster.vq import vq
-
-    def classify(centres: Singles, values: Singles) -> Ints:
-        return np.asarray(vq(values, centres, check_finite=False)[0], np.int32)
-
-    pairs, n_bands = touching_pairs(colours, valid), colours.shape[-1]
-    sample = pairs.reshape(-1, n_bands) if pairs.size else colours[valid].reshape(-1, n_bands)
-    tried = list(_growing_centres(sample, n_classes or _MOST_MEANS, np.random.default_rng(seed)))
-    centres = tried[-1] if n_classes else _most_telling(tried, classify, pairs)
+    pairs, flat = touching_pairs(colours, valid), colours.reshape(-1, colours.shape[-1])
+    sample = (pairs if pairs.size else colours[valid].repeat(2, axis=0)).reshape(-1, flat.shape[1])
+    fits = _growing_centres(sample.T.copy(), np.random.default_rng(seed))
+    centres = _choose(fits, n_classes, _MOST_MEANS)
     centres = centres[np.argsort(centres[:, 0], kind="stable")]
-    flat = colours.reshape(-1, n_bands)
-    classes = [classify(centres, flat[strip]) for strip in row_strips(len(flat), 1)]
-    return np.concatenate(classes).reshape(colours.shape[:-1])
+    classes = np.empty(len(flat), np.int32)
+    for strip in row_strips(len(flat), 1, most=1 << 14):
+        _nearest(flat[strip].T.copy(), centres, classes[strip])
+    return classes.reshape(colours.shape[:-1])
 
 
-def _otsu_table(counts: Longs, n_classes: int) -> Ints:
-    """The class of each level. Many classes get fewer, wider bins."""
-    from skimage.filters import threshold_multiotsu
-
-    step = next(s for s in (1, 2, 4, 8) if math.comb(256 // s, n_classes - 1) <= _MOST_TRIALS)
-    bins = counts.reshape(-1, step).sum(axis=1)
-    n_classes = min(n_classes, int(np.count_nonzero(bins)))
-    if n_classes == 1:
-        return np.zeros(256, np.int32)
-    # scikit-image misjudges a class that holds the first bin, unless that bin is empty.
-    shares = np.append(0, bins / bins.sum()).astype(np.float32)
-    thresholds = threshold_multiotsu(hist=(shares, np.arange(-1, len(bins))), classes=n_classes)
-    return np.searchsorted(thresholds, np.arange(256) // step).astype(np.int32)
+def _choose(fits: Iterable[_Fit], n_classes: int | None, most: int) -> Array:
+    """From the fits of 1, 2, ... classes, the one asked for, or that with the shortest code."""
+    tried, lengths = [], []
+    for fit in islice(fits, n_classes or most):
+        tried.append(fit.model)
+        lengths.append(fit.code_length)
+        if not n_classes and min(lengths) < min(lengths[-_PATIENCE:]):
+            break
+    return tried[-1 if n_classes else lengths.index(min(lengths))]
 
 
-def _growing_centres(sample: Singles, most: int, rng: np.random.Generator) -> Iterator[Singles]:
+def _growing_centres(bands: Singles, rng: np.random.Generator) -> Iterator[_Fit]:
     """Lloyd's centres for 1, 2, ... classes, each time with the best of a few k-means++ draws."""
-    from scipy.cluster.vq import kmeans, vq
-
-    centres = sample.mean(axis=0, keepdims=True, dtype=np.float64).astype(np.float32)
-    yield centres
-    for _ in range(1, most):
-        errors = np.square(sample - centres[vq(sample, centres)[0]]).sum(axis=1, dtype=np.float64)
+    centres = bands.mean(axis=1, dtype=np.float64).astype(np.float32)[None]
+    fitted = bands[:, :: -(-bands.shape[1] // _MOST_FITTED)].copy()
+    while True:
+        errors = _nearest(bands, centres, classes := np.empty(bands.shape[1], np.int32))
+        totals = errors.cumsum(dtype=np.float64)
+        yield _Fit(centres, classes, totals[-1] / len(errors))
         if errors.max() < _LEAST_ERROR:
             return
-        drawn = sample[rng.choice(len(sample), _CANDIDATES, p=errors / errors.sum())]
-        left = [np.minimum(errors, np.square(sample - new).sum(axis=1)).sum() for new in drawn]
-        centres = kmeans(sample, np.vstack([centres, drawn[np.argmin(left)]]), thresh=1e-2)[0]
-        yield centres
+        drawn = bands.T[totals.searchsorted(totals[-1] * rng.random(_CANDIDATES))]
+        left = [np.minimum(errors, _squared_gaps(bands, new)).sum() for new in drawn]
+        centres = np.vstack([centres, drawn[np.argmin(left)]])
+        _move_to_means(fitted, centres)
 
 
-def _most_telling(
-    models: list[Model], classify: Callable[[Model, Singles], Ints], pairs: Singles
-) -> Model:
-    """The model with the shortest code: for what it leaves unexplained, and for its borders.
+@kernel
+def _move_to_means(bands: Singles, centres: Singles) -> None:
+    """Lloyd's algorithm. A centre that is nearest to nothing stays."""
+    classes = np.empty(bands.shape[1], np.int32)
+    for _ in range(_MOST_MOVES):
+        _nearest(bands, centres, classes)
+        sums, counts, longest = np.zeros(centres.shape), np.zeros(len(centres)), 0.0
+        for pixel in range(len(classes)):
+            counts[classes[pixel]] += 1
+            for band in range(len(bands)):
+                sums[classes[pixel], band] += bands[band, pixel]
+        for centre in range(len(centres)):
+            for band in range(len(bands) if counts[centre] else 0):
+                mean = sums[centre, band] / counts[centre]
+                longest = max(longest, abs(mean - centres[centre, band]))
+                centres[centre, band] = mean
+        if longest < _SETTLED:
+            return
 
-    A class that only splits noise or texture costs more in borders than it explains.
-    """
-    values = pairs.reshape(-1, pairs.shape[-1])
 
-    def code_length(model: Model) -> float:
-        classes = classify(model, values)
-        sums = counts_and_sums(classes, int(classes.max()) + 1, values)
-        means: Array = sums[:, 1:] / np.maximum(sums[:, :1], 1)
-        error = np.square(values - means[classes]).sum(axis=1).mean()
-        first, second = classes.reshape(2, -1)
-        return math.log(error + _LEAST_ERROR) / 2 + _BORDER_COST * float(np.mean(first != second))
+@kernel
+def _nearest(bands: Singles, centres: Singles, classes: Ints) -> Singles:
+    """Fill `classes` with each column's nearest centre, and return the squared distances."""
+    least = _squared_gaps(bands, centres[0])
+    for pixel in range(len(classes)):
+        classes[pixel] = 0
+    for centre in range(1, len(centres)):
+        gaps = _squared_gaps(bands, centres[centre])
+        for pixel in range(len(classes)):
+            classes[pixel] = centre if gaps[pixel] < least[pixel] else classes[pixel]
+            least[pixel] = min(gaps[pixel], least[pixel])
+    return least
 
-    return min(models, key=code_length) if len(values) else models[0]
+
+@kernel
+def _squared_gaps(bands: Singles, colour: Singles) -> Singles:
+    gaps = np.zeros(bands.shape[1], np.float32)
+    for band in range(len(bands)):
+        values, level = bands[band], colour[band]
+        for pixel in range(len(gaps)):
+            gaps[pixel] += (values[pixel] - level) ** 2
+    return gaps

@@ -11,16 +11,18 @@ from gcut.graph.disjoint_sets import number_sets, singletons, union
 from gcut.graph.labels import connected_pieces
 from gcut.model.arrays import Bools, Ints, Singles, as_planes
 from gcut.model.image import Aspect, Image
+from gcut.model.strips import row_strips
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.runtime.threads import over_rows
+from gcut.runtime.threads import thread_map
 
 _LEAST_COLOUR_RADIUS = 6.0
 _RADIUS_PER_STEP = 2.5
 _MOST_SHIFTS = 20
 _SETTLED = 0.01  # A squared shift, in bandwidths
 _SAME_MODE = 0.5  # A distance, in bandwidths
-_VALUES_PER_CALL = 10_000_000
+_SAME_START = 0.5  # Pixels that start so near in place and in colour climb as one.
+_VALUES_PER_CALL = 60_000_000
 _FAR = 1e9
 
 
@@ -67,52 +69,86 @@ def mean_shift_regions(
         np.copyto(scaled, _FAR, where=~valid[..., None, :])  # Outside every valid pixel's window
     scaled = as_planes(scaled, len(aspect))
     depth, height, n_bands, width = scaled.shape
-    modes = np.empty((depth, height, width, n_bands), np.float32)
-    window = _Window.of(space_radius, aspect)
+    modes = np.full((depth, height, width, n_bands), np.nan, np.float32)
+    window, following = (
+        _Window.of(max(r, 1), aspect) for r in (space_radius, _SAME_START * space_radius)
+    )
 
-    def climb(start: int, stop: int) -> None:
-        progress.report("shifting means", start / (depth * height))
-        _climb(scaled, window, start, stop, modes)
+    def climb(rows: slice) -> None:
+        progress.report("shifting means", rows.start / (depth * height))
+        _climb_rows(scaled, window, following.lines, rows.start, rows.stop, modes)
 
-    most_rows = math.ceil(_VALUES_PER_CALL / (n_bands * width * (2 * space_radius + 1) ** 2))
-    over_rows(climb, depth * height, workers, most_rows)
+    per_row = int(n_bands * width * (2 * space_radius + 1) ** 2)
+    thread_map(climb, row_strips(depth * height, per_row, most=_VALUES_PER_CALL), workers)
     classes = _link_modes(modes).reshape(image.shape)
     classes = without_specks(classes, colours, valid, least_area, aspect=aspect)
     return connected_pieces(classes, valid)
 
 
 @kernel
-def _climb(scaled: Singles, window: _Window, start: int, stop: int, modes: Singles) -> None:
-    """`scaled` is (depth, height, bands, width), so that a window's lines are read in order."""
-    depth, height, n_bands, width = scaled.shape
-    lines, (z_scale, y_scale, x_scale) = window.lines, window.squared_sides
+def _climb_rows(
+    scaled: Singles, window: _Window, following: Ints, start: int, stop: int, modes: Singles
+) -> None:
+    """`scaled` is (depth, height, bands, width), so that a window's lines are read in order.
+
+    The like pixels around one that climbs would go the same way, so they just take its mode.
+    """
+    _, height, n_bands, width = scaled.shape
     totals, gaps = np.empty(n_bands, np.float32), np.empty(width, np.float32)
     for pixel in range(start * width, stop * width):
         z, y, x = pixel // width // height, pixel // width % height, pixel % width
-        mode = modes[z, y, x]
+        if not np.isnan(modes[z, y, x, 0]):
+            continue
+        _climb(scaled, window, z, y, x, modes[z, y, x], gaps, totals)
+        for line in range(len(following)):
+            plane, row, half = z + following[line, 0], y + following[line, 1], following[line, 2]
+            if 0 <= row < height and pixel // width <= plane * height + row < stop:
+                for column in range(max(x - half, 0), min(x + half + 1, width)):
+                    gap = 0.0
+                    for band in range(n_bands):
+                        gap += (scaled[plane, row, band, column] - scaled[z, y, band, x]) ** 2
+                    if gap < _SAME_START**2 and np.isnan(modes[plane, row, column, 0]):
+                        for band in range(n_bands):
+                            modes[plane, row, column, band] = modes[z, y, x, band]
+
+
+@kernel
+def _climb(
+    scaled: Singles,
+    window: _Window,
+    z: int,
+    y: int,
+    x: int,
+    mode: Singles,
+    gaps: Singles,
+    totals: Singles,
+) -> None:
+    """Fill `mode` with the colour that a pixel comes to. `gaps` and `totals` are scratch."""
+    depth, height, n_bands, width = scaled.shape
+    lines, (z_scale, y_scale, x_scale) = window.lines, window.squared_sides
+    for band in range(n_bands):
+        mode[band] = scaled[z, y, band, x]
+    for _ in range(_MOST_SHIFTS if mode[0] < _FAR else 0):
+        count = planes = rows = columns = 0
         for band in range(n_bands):
-            mode[band] = scaled[z, y, band, x]
-        for _ in range(_MOST_SHIFTS if mode[0] < _FAR else 0):
-            count = planes = rows = columns = 0
-            for band in range(n_bands):
-                totals[band] = 0
-            for line in range(len(lines)):
-                plane, row, half = z + lines[line, 0], y + lines[line, 1], lines[line, 2]
-                if 0 <= plane < depth and 0 <= row < height:
-                    left, right = max(x - half, 0), min(x + half + 1, width)
-                    n_near, places = _add_near(scaled[plane, row], left, right, mode, gaps, totals)
-                    count, columns = count + n_near, columns + places
-                    planes, rows = planes + n_near * plane, rows + n_near * row
-            if count == 0:
-                break
-            shift = z_scale * (planes / count - z) ** 2 + y_scale * (rows / count - y) ** 2
-            shift += x_scale * (columns / count - x) ** 2
-            z, y, x = int(planes / count + 0.5), int(rows / count + 0.5), int(columns / count + 0.5)
-            for band in range(n_bands):
-                shift += (totals[band] / count - mode[band]) ** 2
-                mode[band] = totals[band] / count
-            if shift < _SETTLED:
-                break
+            totals[band] = 0
+        for line in range(len(lines)):
+            plane, row, half = z + lines[line, 0], y + lines[line, 1], lines[line, 2]
+            if 0 <= plane < depth and 0 <= row < height:
+                left, right = max(x - half, 0), min(x + half + 1, width)
+                n_near, places = _add_near(scaled[plane, row], left, right, mode, gaps, totals)
+                count, columns = count + n_near, columns + places
+                planes, rows = planes + n_near * plane, rows + n_near * row
+        if count == 0:
+            return
+        shift = z_scale * (planes / count - z) ** 2 + y_scale * (rows / count - y) ** 2
+        shift += x_scale * (columns / count - x) ** 2
+        z, y, x = int(planes / count + 0.5), int(rows / count + 0.5), int(columns / count + 0.5)
+        for band in range(n_bands):
+            shift += (totals[band] / count - mode[band]) ** 2
+            mode[band] = totals[band] / count
+        if shift < _SETTLED:
+            return
 
 
 @kernel_part

@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from gcut.components.mean_rule import squared_gap
 from gcut.graph.adjacency import colour_graph, contract
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces, relabel
-from gcut.model.arrays import Array, Bools, Ints
+from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.graph import RegionGraph
 from gcut.model.image import Aspect
+from gcut.runtime.kernel import kernel
 
 _LARGEST_SHARE = 1 / 100  # In a small image, a piece with this share of it is no speck.
 _SLIVER_WIDTH = 2.5  # Blurring a step leaves bands up to this wide along it.
@@ -51,26 +53,37 @@ def without_specks(
     return relabel(pieces, class_of_group[group_of_piece])
 
 
-def least_in_groups(groups: Ints, keys: Array) -> Array:
+def least_in_groups(groups: Ints, keys: Doubles) -> Longs:
     """For each group that has members, by rising number, the index of its first least key."""
-    least = np.full(int(groups.max(initial=-1)) + 1, np.inf, keys.dtype)
-    np.minimum.at(least, groups, keys)
-    tied = np.flatnonzero(keys == least[groups])
-    first = np.full(len(least), len(keys))
-    np.minimum.at(first, groups[tied], tied)
-    return first[first < len(keys)]
+    firsts = np.full(int(groups.max(initial=-1)) + 1, -1)
+    _find_least(np.ascontiguousarray(groups), keys, firsts)
+    return firsts[firsts >= 0]
+
+
+@kernel
+def _find_least(groups: Ints, keys: Doubles, firsts: Longs) -> None:
+    for index in range(len(groups)):
+        if firsts[groups[index]] < 0 or keys[index] < keys[firsts[groups[index]]]:
+            firsts[groups[index]] = index
 
 
 def _moves(graph: RegionGraph, least_area: float, least_width: float) -> Ints:
     """Each speck, and its nearest neighbour."""
-    areas = graph.region_sums[:, 0]
-    is_speck = (areas < least_area) | _is_thin(graph, least_width)
-    moves: Ints = np.concatenate([graph.edges, graph.edges[:, ::-1]])
-    moves = moves[is_speck[moves[:, 0]]]
-    gaps = np.zeros(len(moves))
-    for means in graph.region_sums[:, 1:].T / areas:
-        gaps += (means[moves[:, 0]] - means[moves[:, 1]]) ** 2
-    return moves.take(least_in_groups(moves[:, 0], gaps), axis=0)
+    is_speck = (graph.region_sums[:, 0] < least_area) | _is_thin(graph, least_width)
+    nearest = np.full(graph.n_regions, -1, np.int32)
+    _find_nearest(graph, is_speck, np.full(graph.n_regions, np.inf), nearest)
+    specks = np.flatnonzero(nearest >= 0).astype(np.int32)
+    return np.column_stack([specks, nearest[specks]])
+
+
+@kernel
+def _find_nearest(graph: RegionGraph, is_speck: Bools, gaps: Doubles, nearest: Ints) -> None:
+    for side in range(2):
+        for edge in range(len(graph.edges)):
+            own, other = graph.edges[edge, side], graph.edges[edge, 1 - side]
+            gap = squared_gap(graph, own, other, 1) if is_speck[own] else np.inf
+            if gap < gaps[own]:
+                gaps[own], nearest[own] = gap, other
 
 
 def _is_thin(graph: RegionGraph, least_width: float) -> Bools:

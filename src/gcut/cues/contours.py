@@ -5,10 +5,12 @@ Blurs and windows are measured in the shortest side of a voxel.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
 
+from gcut.cues.blur import blurred
 from gcut.graph.offsets import Offset, ends, face_ends, moved
 from gcut.model.arrays import Bools, Singles
 from gcut.model.image import Aspect
@@ -100,14 +102,11 @@ def open_cracks(valid: Bools) -> Bools:
 
 def _squared_steps(colours: Singles, valid: Bools | None, blur: float, aspect: Aspect) -> Singles:
     """The squared change of the blurred colours across each crack."""
-
-    def blurred(plane: Singles) -> Singles:
-        return ndimage.gaussian_filter(plane, [blur / side for side in aspect], truncate=_TAILS)
-
+    smooth = partial(blurred, widths=[blur / side for side in aspect], tails=_TAILS)
     steps = np.zeros((len(aspect), *colours.shape[:-1]), np.float32)
-    cover = None if valid is None else np.maximum(blurred(valid.astype(np.float32)), 1e-6)
+    cover = None if valid is None else np.maximum(smooth(valid), 1e-6)
     for band in np.moveaxis(colours, -1, 0):
-        plane = blurred(band) if cover is None else blurred(band * valid) / cover
+        plane = smooth(band) if cover is None else smooth(band * valid) / cover
         for axis, (near, far) in enumerate(face_ends(plane.shape)):
             steps[axis][near] += np.square(plane[near] - plane[far])
     # Along a coarse axis a step is blurred less, which must not make it count as steeper.

@@ -1,7 +1,10 @@
 """How like a scribble each pixel is."""
 
+from itertools import islice
+
 import numpy as np
 
+from gcut.cues.otsu import otsu_tables
 from gcut.model.arrays import Bools, Bytes, Longs, Singles
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import over_rows
@@ -21,11 +24,8 @@ def gaps_to_marked(levels: Bytes, places: Longs) -> Bytes:
 
 def unlike(gaps: Bytes, valid: Bools | None) -> Bools:
     """The pixels beyond Otsu's threshold on the gaps, if they differ at all."""
-    from skimage.filters import threshold_otsu
-
-    counts = np.bincount((gaps if valid is None else gaps[valid]).reshape(-1))
-    is_unlike: Bools = gaps > (threshold_otsu(hist=counts) if np.count_nonzero(counts) > 1 else 255)
-    return is_unlike
+    *_, (table, _) = islice(otsu_tables(gaps if valid is None else gaps[valid]), 2)
+    return (table > 0)[gaps]
 
 
 def _main_colours(pixels: Bytes) -> Singles:

@@ -1,5 +1,7 @@
 """A sample of touching pixels, from which to judge noise and grain."""
 
+import math
+
 import numpy as np
 
 from gcut.graph.offsets import face_ends
@@ -10,14 +12,15 @@ _MOST_PAIRS = 20_000
 
 def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
     """(2, n, bands) colours of valid pixels that touch: all of them, or a fixed sample."""
-    used = np.ones(colours.shape[:-1], bool) if valid is None else valid
-    rng, pairs = np.random.default_rng(0), []
-    for near, far in reversed(face_ends(used.shape)):
-        both = used[near] & used[far]
-        places = np.flatnonzero(both)
-        if len(places) > _MOST_PAIRS // used.ndim:
-            places = rng.choice(places, _MOST_PAIRS // used.ndim, replace=False)
-        chosen = np.unravel_index(places, np.maximum(both.shape, 1))
+    shape, rng, pairs = colours.shape[:-1], np.random.default_rng(0), []
+    for near, far in reversed(face_ends(shape)):
+        sides, most = colours[near].shape[:-1], _MOST_PAIRS // len(shape)
+        usable = None if valid is None else np.flatnonzero(valid[near] & valid[far])
+        count = math.prod(sides) if usable is None else len(usable)
+        places = rng.choice(count, most, replace=False) if count > most else np.arange(count)
+        chosen = np.unravel_index(
+            places if usable is None else usable[places], np.maximum(sides, 1)
+        )
         pairs.append(np.stack([colours[near][chosen], colours[far][chosen]]))
     return np.concatenate(pairs, axis=1, dtype=np.float32)
 

@@ -1,25 +1,23 @@
 """The steps of the classic methods. Each labels the pixels, and then specks are cleared."""
 
-import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gcut.components.clusters import kmeans_classes, otsu_classes
+from gcut.components.felzenszwalb import felzenszwalb_regions
 from gcut.components.flat_scales import scales_of_classes
 from gcut.components.mean_shift import mean_shift_regions, usual_colour_radius
 from gcut.components.specks import without_specks
+from gcut.cues.blur import blurred
 from gcut.cues.colour import brightness, lab
 from gcut.cues.storey import filled
-from gcut.graph.labels import relabel
+from gcut.graph.labels import region_areas, relabel
 from gcut.model.arrays import Array, Ints
 from gcut.model.method import Job, Outcome
-from gcut.runtime import progress
 
 if TYPE_CHECKING:
     from gcut.methods.baselines import Felzenszwalb, KMeans, MeanShift, Threshold
-
-_FAR = 1e12
 
 
 def threshold(settings: "Threshold", job: Job) -> Outcome:
@@ -45,17 +43,10 @@ def mean_shift(settings: "MeanShift", job: Job) -> Outcome:
 
 
 def felzenszwalb(settings: "Felzenszwalb", job: Job) -> Outcome:
-    from scipy.ndimage import gaussian_filter
-    from skimage import segmentation
-
-    progress.report("joining pixels")
     valid = job.image.valid
-    smooth = gaussian_filter(filled(job.levels, valid) / 255, settings.sigma, axes=(0, 1))
-    if valid is not None:
-        smooth[~valid] = _FAR  # So unlike all valid pixels that no region grows into the mask
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Got image with third dimension")
-        classes = segmentation.felzenszwalb(smooth, settings.scale, sigma=0, min_size=0)
+    bands = np.moveaxis(filled(job.levels, valid), -1, 0)
+    smooth = [blurred(band, (settings.sigma,) * 2) for band in bands]
+    classes = felzenszwalb_regions(smooth, valid, float(settings.scale))
     classes = without_specks(classes, job.levels, valid, settings.least_area)
     return Outcome(scales_of_classes(classes, job))
 
@@ -66,6 +57,6 @@ def outcome_with_classes(classes: Ints, colours: Array, least_area: int, job: Jo
     valid = job.image.valid
     keep_lines = bool(classes.max(where=True if valid is None else valid, initial=0) <= 1)
     classes = without_specks(classes, colours, valid, least_area, keep_lines, job.image.aspect)
-    is_present = np.bincount(classes.reshape(-1) + 1)[1:] > 0
+    is_present = region_areas(classes, int(classes.max()) + 1) > 0
     numbered = relabel(classes, np.cumsum(is_present, dtype=np.int32), masked=0)
     return Outcome(scales_of_classes(classes, job), numbered, {"n_classes": int(is_present.sum())})

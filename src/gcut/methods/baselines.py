@@ -10,7 +10,7 @@ _ABOUT_CLASSES = "The number of classes. By default the image sets it."
 
 @dataclass(frozen=True, kw_only=True)
 class Threshold(Method):
-    """Otsu's thresholds on brightness, from scikit-image."""
+    """Otsu's thresholds on brightness."""
 
     name = "threshold"
     takes_volumes = True
@@ -26,7 +26,7 @@ class Threshold(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class KMeans(Method):
-    """k-means on colour, from SciPy."""
+    """k-means on colour."""
 
     name = "kmeans"
     takes_volumes = True
@@ -61,7 +61,7 @@ class MeanShift(Method):
 
 @dataclass(frozen=True, kw_only=True)
 class Felzenszwalb(Method):
-    """Felzenszwalb and Huttenlocher's graph segmentation, from scikit-image."""
+    """Felzenszwalb and Huttenlocher's graph segmentation."""
 
     name = "felzenszwalb"
 
