@@ -9,10 +9,9 @@ from multiprocessing import get_context
 
 import cyclopts
 import numpy as np
-import PIL.Image
-from skimage import data
 
 import gcut
+from benchmarks.everything.cases import enlarged_photo
 from benchmarks.peers import opencv_graph
 from benchmarks.timing import print_table, timed
 from gcut.components.mean_rule import MeanRule
@@ -30,15 +29,6 @@ def main(*, quick: bool = False) -> None:
             rows.append(pool.submit(_segment, name, shrink).result())
     print_table(rows)
     print_table([_merge(side // shrink) for side in (250, 500, 1000, 2000)])
-
-
-def enlarged_photo(name: str, width: int, height: int) -> Bytes:
-    """A bundled photo, with a sensor's noise at the new size."""
-    photo = np.array(PIL.Image.fromarray(getattr(data, name)()).resize((width, height)))
-    rng = np.random.default_rng(0)
-    for row in photo:
-        row[...] = (row + rng.normal(0.5, 3, row.shape)).clip(0, 255)
-    return photo
 
 
 def disc_field(side: int) -> Bytes:

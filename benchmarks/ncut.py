@@ -1,4 +1,4 @@
-"""The graph cuts against scikit-image's normalized cut of superpixels.
+"""`ncut-regions` against scikit-image's normalized cut of superpixels.
 
 python -m benchmarks.ncut BSDS500
 """
@@ -13,22 +13,17 @@ import numpy as np
 
 import gcut
 from benchmarks.bsds import spread
-from benchmarks.peers import cut_superpixels, skimage_ncut, slic_superpixels
+from benchmarks.peers import cut_superpixels, slic_superpixels
 from benchmarks.timing import interleaved, print_table
 from gcut.evaluation.bsds import Sample, samples
 from gcut.methods import NcutRegions
 from gcut.metrics import RegionScores, region_scores
 
-METHODS = ("ncut", "ncut-kway", "ncut-regions", "tao", "isoperimetric", "min-cut")
-
 
 def main(
     folder: Path, *, photos: int = 20, quick: bool = False, workers: int | None = None
 ) -> None:
-    """Score and time the graph cuts on BSDS500 val.
-
-    The targets: `ncut-regions` on given superpixels is 30 times as fast as the peer, `ncut` is
-    faster than the peer's whole pipeline, and no method is 10 times as slow.
+    """Score and time both on the same SLIC superpixels. The target is 30 times as fast.
 
     Parameters
     ----------
@@ -49,14 +44,7 @@ def main(
             given[0], NcutRegions(superpixels=given[1]), workers=workers
         ),
     }
-    print("On the same SLIC superpixels")
     compare(on_superpixels, [(photo, slic_superpixels(photo)) for photo in pictures], chosen)
-    on_photos = {"slic, rag_mean_color, cut_normalized": skimage_ncut} | {
-        name: lambda photo, name=name: gcut.segment(photo, name, workers=workers)
-        for name in METHODS
-    }
-    print("From the photo")
-    compare(on_photos, pictures, chosen)
 
 
 def compare(

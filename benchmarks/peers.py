@@ -11,14 +11,14 @@ def slic_superpixels(photo: Bytes) -> Array:
     """The superpixels that `skimage_ncut` starts from."""
     from skimage.segmentation import slic
 
-    return slic(_as_rgb(photo), n_segments=400, compactness=30)
+    return slic(as_rgb(photo), n_segments=400, compactness=30)
 
 
 def cut_superpixels(photo: Bytes, superpixels: Array) -> Array:
     """scikit-image's normalized cut of given superpixels."""
     from skimage.graph import cut_normalized, rag_mean_color
 
-    graph = rag_mean_color(_as_rgb(photo), superpixels, mode="similarity")
+    graph = rag_mean_color(as_rgb(photo), superpixels, mode="similarity")
     return cut_normalized(superpixels, graph, rng=0)
 
 
@@ -41,7 +41,7 @@ def opencv_graph(photo: Bytes) -> Array:
     return cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, 500).processImage(photo)
 
 
-def _as_rgb(photo: Bytes) -> Bytes:
+def as_rgb(photo: Bytes) -> Bytes:
     return photo if photo.ndim == 3 else np.dstack([photo] * 3)
 
 

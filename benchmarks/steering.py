@@ -21,7 +21,7 @@ from skimage import color, filters, segmentation
 
 import gcut
 from benchmarks.bsds import spread
-from benchmarks.large import enlarged_photo
+from benchmarks.everything.cases import enlarged_photo
 from benchmarks.scribbles import KINDS, scribbles
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import Sample, samples

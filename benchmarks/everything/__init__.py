@@ -1,0 +1,1 @@
+"""Every method, reader, writer and metric, each beside its fastest peer."""
