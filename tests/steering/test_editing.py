@@ -108,6 +108,18 @@ def test_the_later_of_a_merge_and_markers_wins():
     np.testing.assert_array_equal(merged.with_markers(DOTS).classes, QUADRANTS)
 
 
+@pytest.mark.parametrize("steps_finer", [0, 2])
+def test_markers_bring_back_a_boundary_that_was_merged_away(steps_finer):
+    ball = np.linalg.norm(np.indices((40, 40, 40)) - 20, axis=0) <= 13
+    result = gcut.segment(scenes.noisy(60 + 100 * ball, 10), channel_axis=None)
+    markers = np.zeros(ball.shape, int)
+    markers[2, 2, 2:9], markers[20, 20, 18:23] = 1, 2
+    merged = result.merge(1, 2)
+    for _ in range(steps_finer):
+        merged = merged.finer()
+    np.testing.assert_array_equal(merged.with_markers(markers).classes, result.labels)
+
+
 def test_the_record_lists_the_edits(tmp_path):
     gcut.write(quad().merge(1, 2).split(3, 3).with_markers(DOTS), tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text())["edits"] == [

@@ -3,10 +3,12 @@
 import numpy as np
 
 from gcut.graph.adjacency import find_borders
+from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import relabel
-from gcut.graph.tree import cut_tree, join_steps
+from gcut.graph.tree import cut_tree, join_steps, unopposed_merges
 from gcut.model.arrays import Bytes, Ints
 from gcut.model.markers import Marks
+from gcut.model.scales import Scales
 from gcut.model.steering import Regions, Steering
 from gcut.steering.atoms import divided_by_marks
 from gcut.steering.claiming import claimed
@@ -16,7 +18,7 @@ from gcut.steering.reordering import heights_at, postponed, reordered
 def marked(old: Regions, marks: Marks, levels: Bytes) -> Regions:
     """Give each atom a marker's value, and keep the merges that stay within a value."""
     unmarked = old.steering.unmarked or old
-    base = unmarked.scales
+    base = _without_opposed_joins(unmarked, marks)
     divided = divided_by_marks(base, marks, levels)
     atoms, n_atoms = divided.atoms, len(divided.origins)
     borders = find_borders(atoms, n_atoms)
@@ -38,6 +40,21 @@ def marked(old: Regions, marks: Marks, levels: Bytes) -> Regions:
     steering = Steering(marks, old.steering.edits, unmarked, given, old.steering.parted)
     new = Regions(scales, scales.counts[0], relabel(atoms, classes, masked=0), steering)
     return _split_again(new).noting("markers")
+
+
+def _without_opposed_joins(regions: Regions, marks: Marks) -> Scales:
+    """Bring back the boundaries that the user merged away, where the marks on both sides differ."""
+    scales, n_joined = regions.scales, regions.scales.n_joined
+    if not n_joined:
+        return scales
+    count = min(edit.n_regions for edit in regions.steering.edits if edit.kind == "merge")
+    merges = scales.tree.merges
+    parts = connected_groups(scales.n_atoms, merges[n_joined : scales.n_atoms - count])
+    homes, values = parts[scales.atoms.take(marks.places)], np.zeros(scales.n_atoms, np.int32)
+    values[homes] = ranks = np.unique(marks.values, return_inverse=True)[1] + 1
+    mixed = homes[values[homes] != ranks]
+    values[mixed] = ranks.max() + 1 + mixed  # A part with several is unlike any other.
+    return postponed(scales, np.flatnonzero(~unopposed_merges(parts[merges[:n_joined]], values)))
 
 
 def _with_given(
