@@ -4,7 +4,7 @@ import numpy as np
 
 from gcut.components.cells import Cells, find_cells
 from gcut.components.guided import guided, with_map
-from gcut.cues.noise import is_white_noise
+from gcut.cues.noise import holds_only_noise
 from gcut.cues.pyramid import build_pyramid
 from gcut.cues.storey import Storey, filled
 from gcut.cues.views import Mixing
@@ -36,7 +36,7 @@ def run(
     graph, rule = cells.graph, senses.rule(cells.picture)
     if features is not None:
         graph, rule = guided(graph, rule, cells.labels, features)
-    is_noise = features is None and is_white_noise(*pyramid[0].flat())
+    is_noise = features is None and holds_only_noise(pyramid[0])
     tree = recentred(merge_cells(graph, rule), is_noise)
 
     choice = choose_regions(cells, tree, senses, breeds, alpha, job.seed)

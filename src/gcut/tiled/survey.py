@@ -10,7 +10,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 from gcut.cues.levels import Stretch, Survey
-from gcut.cues.noise import is_white_noise
+from gcut.cues.noise import holds_only_noise
 from gcut.cues.pyramid import allowed_shrinking, halvings, usual_shrinking
 from gcut.cues.storey import Storey
 from gcut.cues.value_range import value_range
@@ -97,7 +97,7 @@ def make_plan(image: Image, side: int, workers: int | None) -> Plan | None:
     samples = [Storey(*_stacked(compute(tasks, "sampling", workers))), _levels(sheet, stretch)]
     mixing = Mixing.of(samples)
     samples = [mixing.views(sample) for sample in samples]
-    is_noise = all(is_white_noise(*sample.flat()) for sample in samples)
+    is_noise = all(holds_only_noise(sample) for sample in samples)
     steps = _halvings_allowed(image, sum(counts), side, samples[0])
     return Plan(stretch, mixing, steps, is_noise, image.is_rgb)
 
