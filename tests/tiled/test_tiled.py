@@ -1,7 +1,9 @@
 import os
 import pickle
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import dask.array as da
 import numpy as np
 import PIL.Image
@@ -140,6 +142,34 @@ def test_a_dask_array_gives_lazy_labels_whatever_its_chunks():
         for chunks in ((7, 360), (100, 100))
     )
     np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("tile_size", [None, 96])
+def test_a_masked_dask_array_keeps_its_mask(tile_size):
+    pixels = np.where(holed(256)[..., None], quad(256), 1e9)
+    result = gcut.segment(da.ma.masked_equal(da.from_array(pixels, 100), 1e9), tile_size=tile_size)
+    expected = gcut.segment(pixels, mask=holed(256), tile_size=tile_size)
+    np.testing.assert_array_equal(sound_labels(result, holed(256)), expected)
+
+
+def test_a_dask_array_of_unknown_shape_is_refused():
+    pixels = da.from_array(quad(64))
+    with pytest.raises(gcut.InputError, match="compute_chunk_sizes"):
+        gcut.segment(pixels[pixels[:, 0, 0] > 0])
+
+
+def test_an_executor_can_be_the_scheduler():
+    with ThreadPoolExecutor(2) as executor, dask.config.set(scheduler=executor):
+        assert gcut.segment(quad(128), tile_size=64).n_regions == 4
+
+
+@pytest.mark.parametrize("tile_size", [256, 512])
+def test_small_things_are_kept_where_no_sample_shows_them(tile_size):
+    picture = np.full((1536, 1536), 60)
+    picture[100:700, 100:1400] = picture[900:1450, 100:900] = 180
+    picture[1300:1500, 1300:1500] += 120 * scenes.disc_field(10, 20, 8)
+    picture = scenes.noisy(picture, 6)
+    assert gcut.segment(picture, tile_size=tile_size).n_regions == 103
 
 
 def test_only_the_default_method_takes_tiles():

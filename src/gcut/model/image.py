@@ -132,7 +132,7 @@ class Image:
     @classmethod
     def from_array(cls, array: ArrayLike, channel_axis: ChannelAxis = "auto") -> Self:
         """Name an array's axes, and mask its transparent and non-finite pixels."""
-        pixels = cast(Array, array) if is_lazy(array) else np.asarray(array)
+        pixels, hidden = _data_and_mask(array)
         if pixels.dtype.kind not in "buif":
             raise InputError(f"an image must hold real numbers, not {pixels.dtype}")
         if pixels.size == 0:
@@ -143,10 +143,8 @@ class Image:
             image = cls(pixels[..., :3], is_rgb=True).masked(pixels[..., 3] > 0)
         else:
             image = cls(pixels, is_rgb=pixels.shape[-1] == 3)
-        if np.ma.is_masked(array):
-            hidden = _bands_last(
-                np.ma.getmaskarray(cast(Array, array)), -1 if has_alpha else channel_axis
-            )
+        if hidden is not None:
+            hidden = _bands_last(hidden, -1 if has_alpha else channel_axis)
             image = image.masked(~hidden.any(axis=-1))
         return image.without_non_finite()
 
@@ -195,6 +193,19 @@ def name_bands(count: int, is_rgb: bool, given: tuple[str, ...] = ()) -> tuple[s
         f"{name}_{band}" if name == "band" or names.count(name) > 1 else name
         for band, name in enumerate(names)
     )
+
+
+def _data_and_mask(array: Any) -> tuple[Array, Bools | None]:
+    """An array's plain values, and which of them are hidden if it is a masked array."""
+    if not is_lazy(array):
+        return np.asarray(array), np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
+    import dask.array as da
+
+    if np.isnan(array.size):
+        raise InputError("the Dask array's shape is unknown: call its compute_chunk_sizes() first")
+    if np.ma.isMA(da.utils.meta_from_array(array)):
+        return da.ma.getdata(array), da.ma.getmaskarray(array)
+    return array, None
 
 
 def _bands_last(pixels: Array, channel_axis: ChannelAxis) -> Array:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import dask.array as da
 import numpy as np
-from dask import base, optimization, threaded
+from dask import base, config, optimization, threaded
 from dask.delayed import Delayed, delayed
 from dask.highlevelgraph import HighLevelGraph
 
@@ -113,8 +114,9 @@ def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
     with progress.only(stage):
         if hasattr(client := getattr(get, "__self__", None), "gather"):
             return _gather(client, get(graph, keys, sync=False), stage)
-        callbacks = [(None, None, None, tell, None)]
-        return list(get(graph, keys, num_workers=workers, callbacks=callbacks))
+        is_executor = isinstance(config.get("scheduler", None), Executor)  # Its size is its own.
+        size = {} if is_executor else {"num_workers": workers}
+        return list(get(graph, keys, callbacks=[(None, None, None, tell, None)], **size))
 
 
 def _gather(client: Any, futures: list[Any], stage: str) -> list[Any]:

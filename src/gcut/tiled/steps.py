@@ -1,12 +1,14 @@
 """The steps of a tiled run: the survey, the regions at working size, and the full size."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from gcut.components.finer_scales import down_to_count
 from gcut.components.snapping import colour_models, models_of_sums
 from gcut.components.statistics import AREA, BANDS, SQUARES
+from gcut.cues.storey import Storey
 from gcut.methods import gcut_senses, gcut_steps
 from gcut.methods.gcut import Gcut
 from gcut.methods.gcut_choice import choose_regions, merge_cells, recentred
@@ -19,10 +21,11 @@ from gcut.runtime.threads import available_cores
 from gcut.tiled.components import tiled_cells
 from gcut.tiled.enlarging import LEAST_HALO, padded, tiled_full_size
 from gcut.tiled.grid import Grid, Index, compute
-from gcut.tiled.survey import as_storey, make_plan
+from gcut.tiled.survey import Plan, as_storey, make_plan, revised
 
 _ALIGNMENT = 32  # The network's coarsest stride. Tiles that keep to it see their overlap alike.
 _LEAST_KEPT = 100_000  # Atoms, for the finer scales
+_SEEN_WHOLE = {2: 2048, 3: 192}  # By axes, the side of a shrunk image that is cheap to hold
 
 
 def run_tiled(
@@ -34,17 +37,14 @@ def run_tiled(
         return Outcome(
             Scales.empty(Grid.of(image.shape, side).cut(np.broadcast_to(np.int32(-1), image.shape)))
         )
-    sides = plan.sides(len(image.shape))
-    full_side = _rounded_up(side, LEAST_HALO * max(sides))
-    source = padded(image) if plan.steps else image
-    colours = plan.colours(source, Grid.of(source.shape, full_side), sides)
+    plan, shrunk = _second_look(image, plan, side, workers)
+    colours = _working_colours(image, plan, side)
     shape = colours.shape[:-1]
     spacing = gcut_steps.working_spacing(image, shape)
     n_atoms = 2 * (n_regions or 0)  # Some vanish as they are enlarged.
 
-    if plan.steps and _fits(image.shape, sides, side):
-        (block,) = compute([colours], "shrinking", workers)
-        levels, valid = as_storey(block)
+    if shrunk and _fits(image.shape, plan.sides(len(shape)), side):
+        levels, valid = shrunk
         small = Image(levels, valid, spacing=tuple(spacing))
         n_atoms = min(n_atoms, math.prod(shape) if valid is None else int(valid.sum()))
         job = Job(small, levels, plan.stretch.contrast, n_atoms, seed, workers or available_cores())
@@ -63,11 +63,36 @@ def run_tiled(
         models = models_of_sums(cells.graph.region_sums[:, columns])
 
     if plan.steps:
-        scales = tiled_full_size(scales, models, image, plan, full_side, workers)
+        scales = tiled_full_size(
+            scales, models, image, plan, _full_side(image, plan, side), workers
+        )
     low, high = plan.stretch.widest
     return Outcome(
         scales, derived={"value_low": low, "value_high": high, **derived, "tile_size": side}
     )
+
+
+def _second_look(
+    image: Image, plan: Plan, side: int, workers: int | None
+) -> tuple[Plan, Storey | None]:
+    """Look for small things in all of the shrunk image, and keep that image if the plan stands."""
+    sides = plan.sides(len(image.shape))
+    if not plan.steps or not _fits(image.shape, sides, max(side, _SEEN_WHOLE[len(sides)])):
+        return plan, None
+    shrunk = as_storey(*compute([_working_colours(image, plan, side)], "shrinking", workers))
+    better = revised(plan, shrunk)
+    return better, shrunk if better.steps == plan.steps else None
+
+
+def _working_colours(image: Image, plan: Plan, side: int) -> Any:
+    source = padded(image) if plan.steps else image
+    grid = Grid.of(source.shape, _full_side(image, plan, side))
+    return plan.colours(source, grid, plan.sides(len(image.shape)))
+
+
+def _full_side(image: Image, plan: Plan, side: int) -> int:
+    """A tile's side at full size, which holds a whole number of halos."""
+    return _rounded_up(side, LEAST_HALO * max(plan.sides(len(image.shape))))
 
 
 def _fits(shape: Index, sides: Index, tile_side: int) -> bool:

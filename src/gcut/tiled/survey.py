@@ -157,5 +157,15 @@ def _halvings_allowed(image: Image, n_valid: int, side: int, sample: Storey) -> 
             shape = -(-shape // sides)
     storeys = accumulate(steps, Storey.block_means, initial=sample)
     views = [(storey, 2**step) for step, storey in enumerate(storeys)]
-    allowed = allowed_shrinking(views[len(steps) > 1 :], 2 ** len(steps)) if steps else 1
-    return steps[: int(math.log2(max(allowed, 1)))]
+    return _keeping_small_things(steps, views[len(steps) > 1 :]) if steps else []
+
+
+def revised(plan: Plan, shrunk: Storey) -> Plan:
+    """The plan with fewer halvings, if the shrunk image shows small things that samples missed."""
+    shrinking, halved = 2 ** len(plan.steps), shrunk.block_means((2,) * len(shrunk.shape))
+    views = [(shrunk, shrinking), (halved, 2 * shrinking)]
+    return plan._replace(steps=_keeping_small_things(plan.steps, views))
+
+
+def _keeping_small_things(steps: list[Index], views: list[tuple[Storey, int]]) -> list[Index]:
+    return steps[: int(math.log2(max(allowed_shrinking(views, 2 ** len(steps)), 1)))]
