@@ -51,6 +51,8 @@ def _load_model(source: str, device: str) -> Any:
             loading: Any = transformers.Dinov2Model.from_pretrained(
                 source, local_files_only=is_local, use_safetensors=True, output_loading_info=True
             )
+    except ImportError as error:
+        raise GcutError(f"transformers cannot load its model: {error}") from error
     except Exception as error:  # The hub, its HTTP client and safetensors share no base class.
         cause = "fetch its files again" if is_local else "connect to huggingface.co once"
         raise GcutError(
