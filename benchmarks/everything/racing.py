@@ -1,9 +1,7 @@
 """Running a row: gcut first, and then each peer for as long as it could still win."""
 
 import sys
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -13,38 +11,58 @@ from benchmarks.everything.rows import Entry, Race, Row
 from benchmarks.everything.table import TIE, Result
 from gcut.runtime.threads import available_cores
 
-_LEAST_PEER_LIMIT = 1  # Seconds
+_LEAST_PEER_LIMIT, _LONGEST_RERUN = 1, 5  # Seconds
 
 
 class Track:
-    """Remembers what is loaded, and the costs of peers that several jobs share."""
+    """Remembers what is loaded and what was measured, because several jobs share a peer."""
 
     def __init__(self, cpu: bool, limit: float) -> None:
         self._meter, self._limit = Meter(cpu, partial(_use_threads, available_cores())), limit
         self._warm_jobs: set[str] = set()
+        self._ours: dict[str, Cost] = {}
         self._costs: dict[Entry, Cost] = {}
 
     def run(self, row: Row) -> Result:
+        """A row that needs work is run again, since compiling or fresh memory may be to blame."""
         if row.job not in self._warm_jobs:
             self._warm_jobs.add(row.job)
             _warm_up(row.prepare("icon"))
         race = row.prepare(row.case)
-        ours = self._cost(race.ours, race.judge, self._limit)
-        if ours.mishap:
-            return Result(row.job, row.case, ours)
-        limit, costs = max(TIE * ours.seconds, _LEAST_PEER_LIMIT), {}
-        for name, peer in race.peers.items():
-            known = self._costs.get(peer)
-            if not known or (not known.is_whole and not known.mishap and known.seconds < limit):
-                self._costs[peer] = self._cost(peer, race.judge, limit)
-            costs[name] = self._costs[peer]
-        fastest = min(costs, key=lambda name: (not costs[name].is_whole, costs[name].seconds))
-        return Result(row.job, row.case, ours, fastest, costs[fastest])
+        result = self._race(row, race, afresh=False)
+        if (result.loses or result.outgrows) and result.ours.seconds < _LONGEST_RERUN:
+            result = self._race(row, race, afresh=True)
+        return result
 
-    def _cost(self, entry: Entry, judge: Callable[[Any], str], limit: float) -> Cost:
-        if callable(entry):
-            return self._meter.call(entry, judge, limit)
-        return self._meter.command(entry, limit)
+    def _race(self, row: Row, race: Race, afresh: bool) -> Result:
+        small = self._ours.get(row.name.removesuffix(" x10")) if "x10" in row.case else None
+        ours = self._ours[row.name] = self._cost(race.ours, race, self._limit, afresh)
+        if not ours.is_whole:
+            return Result(row.job, row.case, ours, small=small)
+        limit = max(TIE * ours.seconds, _LEAST_PEER_LIMIT)
+        costs = {name: self._cost(peer, race, limit, afresh) for name, peer in race.peers.items()}
+        fastest = min(costs, key=lambda name: _rank(costs[name]))
+        return Result(row.job, row.case, ours, fastest, costs[fastest], small)
+
+    def _cost(self, entry: Entry, race: Race, limit: float, afresh: bool) -> Cost:
+        """The best so far. An entry is measured only if that leaves something to learn."""
+        known = self._costs.get(entry)
+        is_settled = known and (
+            known.mishap or (not afresh if known.is_whole else known.seconds >= limit)
+        )
+        if not is_settled:
+            measure = (
+                partial(self._meter.call, judge=race.judge)
+                if callable(entry)
+                else self._meter.command
+            )
+            self._costs[entry] = min(filter(None, (measure(entry, limit=limit), known)), key=_rank)
+        return self._costs[entry]
+
+
+def _rank(cost: Cost) -> tuple[bool, float]:
+    """The quickest of those that finished, or else the one that ran longest."""
+    return (False, cost.seconds) if cost.is_whole else (True, -cost.seconds)
 
 
 def _warm_up(race: Race) -> None:

@@ -191,7 +191,9 @@ def _command(folder: Path, form: str, method: str, output: str, name: str) -> Ra
 
 
 def _evaluation(folder: Path, name: str) -> Race:
-    labels, truth, image = paths = [folder / f"{stem}.npy" for stem in ("labels", "truth", "image")]
+    labels, truth, image = paths = [
+        folder / f"{stem} {name}.npy" for stem in ("labels", "truth", "image")
+    ]
     for path, array in zip(
         paths, (_result(name).labels, case(name).truth, case(name).pixels), strict=True
     ):

@@ -1,6 +1,5 @@
 """The results as Markdown, and which rows lose or outgrow their job."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from benchmarks.everything.measuring import Cost
@@ -11,14 +10,17 @@ _LEAST_MEGABYTES = 2  # A smaller peak is mostly the allocator's noise.
 
 
 class Result(NamedTuple):
+    """`small` is gcut's cost at a tenth of the size."""
+
     job: str
     case: str
     ours: Cost
     peer: str = ""
     theirs: Cost | None = None
+    small: Cost | None = None
 
     def __str__(self) -> str:
-        return " | ".join(filter(None, _cells(self, []).values()))
+        return " | ".join(filter(None, _cells(self).values()))
 
     @property
     def loses(self) -> bool:
@@ -38,41 +40,38 @@ class Result(NamedTuple):
         bound = "over " if not self.ours.is_whole else "" if self.theirs.is_whole else "under "
         return f"{bound}{self.ours.seconds / self.theirs.seconds:.2f}"
 
+    @property
+    def growth(self) -> list[float]:
+        """Of the time and, if the small peak can be trusted, of the memory."""
+        small, large = self.small, self.ours
+        if not small or not small.is_whole or large.mishap:
+            return []
+        has_peaks = large.is_whole and small.megabytes >= _LEAST_MEGABYTES
+        return [large[field] / small[field] for field in range(1 + has_peaks)]
+
+    @property
+    def outgrows(self) -> bool:
+        return max(self.growth, default=0) > MOST_GROWTH
+
 
 def markdown(results: list[Result]) -> str:
     """The table, and then its rows that need work."""
-    costs = {(result.job, result.case): result.ours for result in results}
-    growths = [_growth(result, costs) for result in results]
-    rows = [_cells(*pair) for pair in zip(results, growths, strict=True)]
     lists = {
-        "Every row": [True] * len(rows),
-        "Rows that lose to their peer": [result.loses for result in results],
+        "Every row": results,
+        "Rows that lose to their peer": [result for result in results if result.loses],
         f"Rows that grow more than {MOST_GROWTH} times at ten times the size": [
-            max(growth, default=0) > MOST_GROWTH for growth in growths
+            result for result in results if result.outgrows
         ],
         "Rows that failed or ran out of time": [
-            not result.ours.is_whole and result.ours.mishap != "refused" for result in results
+            r for r in results if not r.ours.is_whole and r.ours.mishap != "refused"
         ],
     }
     return "\n".join(
-        f"## {title}\n\n{_table([row for row, flag in zip(rows, flags, strict=True) if flag])}\n"
-        for title, flags in lists.items()
+        f"## {title}\n\n{_table(list(map(_cells, listed)))}\n" for title, listed in lists.items()
     )
 
 
-def _growth(result: Result, costs: Mapping[tuple[str, str], Cost]) -> list[float]:
-    """Of the time and, if the small peak can be trusted, of the memory."""
-    small, large = costs.get((result.job, result.case.removesuffix(" x10"))), result.ours
-    if not result.case.endswith(" x10") or not small or not small.is_whole or large.mishap:
-        return []
-    has_peaks = large.is_whole and small.megabytes >= _LEAST_MEGABYTES
-    return [
-        large.seconds / small.seconds,
-        *([large.megabytes / small.megabytes] if has_peaks else []),
-    ]
-
-
-def _cells(result: Result, growth: list[float]) -> dict[str, str]:
+def _cells(result: Result) -> dict[str, str]:
     return {
         "Job": result.job,
         "Input": result.case,
@@ -80,7 +79,7 @@ def _cells(result: Result, growth: list[float]) -> dict[str, str]:
         "Peer": result.peer,
         **dict(zip(("Its ms", "Its MB", "Its quality"), _figures(result.theirs), strict=True)),
         "Time / peer": result.ratio,
-        "Growth of time, memory": ", ".join(f"{factor:.1f}" for factor in growth),
+        "Growth of time, memory": ", ".join(f"{factor:.1f}" for factor in result.growth),
     }
 
 

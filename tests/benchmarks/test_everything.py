@@ -35,7 +35,7 @@ def test_a_metrics_peer_gives_the_same_score(metric):
 def test_the_table_ends_with_the_rows_that_lose_or_outgrow_their_job():
     results = [
         Result("a", "photo", Cost(0.1, 10), "slow", Cost(1)),
-        Result("a", "photo x10", Cost(2, 100), "slow", Cost(3)),
+        Result("a", "photo x10", Cost(2, 100), "slow", Cost(3), small=Cost(0.1, 10)),
         Result("b", "photo", Cost(0.2, 10), "quick", Cost(0.1, 10)),
         Result("b", "24 MP", Cost(0, mishap="refused")),
     ]
