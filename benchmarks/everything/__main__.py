@@ -12,7 +12,7 @@ import cyclopts
 
 from benchmarks.everything.racing import Track
 from benchmarks.everything.rows import all_rows
-from benchmarks.everything.table import markdown
+from benchmarks.everything.table import TIE, markdown
 from gcut.runtime.threads import available_cores
 
 _QUICK = r"^(?!command|method gcut-deep).*: photo$|^command --method gcut: photo$"
@@ -24,12 +24,13 @@ def main(
     only: str = "",
     cpu: bool = False,
     out: Path | None = None,
-    limit: float = 30,
+    limit: float = 25,
+    patience: float = TIE,
 ) -> None:
     """Time every method, reader, writer and metric beside its fastest peer.
 
     A time is the least of a few calls, or that of one long call. A call's memory is what it adds to
-    its inputs', and a command's is all of it. A peer is stopped once it has lost.
+    its inputs', and a command's is all of it.
 
     Parameters
     ----------
@@ -43,6 +44,8 @@ def main(
         A file for the Markdown, which is also printed.
     limit
         The seconds after which one of gcut's own jobs is stopped.
+    patience
+        A peer is stopped after so many times gcut's time, but not within a second.
     """
     if cpu:
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
@@ -50,7 +53,7 @@ def main(
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         rows = [r for r in all_rows(Path(folder)) if all(re.search(p, r.name) for p in patterns)]
         results = []
-        for result in map(Track(cpu, limit).run, rows):
+        for result in map(Track(cpu, limit, patience).run, rows):
             results.append(result)
             print(f"{len(results)}/{len(rows)}", result, file=sys.stderr)
     clock = "CPU time on one core" if cpu else f"wall time on {available_cores()} cores"

@@ -18,7 +18,7 @@ from numba.core import event
 
 from gcut import InputError
 
-_ENOUGH = 0.15  # Seconds of repeats, of which the quickest counts
+_ENOUGH = 0.1  # Seconds of repeats, of which the quickest counts
 _LONG = 0.6  # A longer call is made once.
 
 # A process inherits its parent's peak memory, so a small one starts each command.

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.everything.measuring import Cost, Meter
 from benchmarks.everything.rows import Entry, Race, Row
-from benchmarks.everything.table import TIE, Result
+from benchmarks.everything.table import Result
 from gcut.runtime.threads import available_cores
 
 _LEAST_PEER_LIMIT, _LONGEST_RERUN = 1, 5  # Seconds
@@ -17,8 +17,9 @@ _LEAST_PEER_LIMIT, _LONGEST_RERUN = 1, 5  # Seconds
 class Track:
     """Remembers what is loaded and what was measured, because several jobs share a peer."""
 
-    def __init__(self, cpu: bool, limit: float) -> None:
+    def __init__(self, cpu: bool, limit: float, patience: float) -> None:
         self._meter, self._limit = Meter(cpu, partial(_use_threads, available_cores())), limit
+        self._patience = patience
         self._warm_jobs: set[str] = set()
         self._ours: dict[str, Cost] = {}
         self._costs: dict[Entry, Cost] = {}
@@ -39,7 +40,7 @@ class Track:
         ours = self._ours[row.name] = self._cost(race.ours, race, self._limit, afresh)
         if not ours.is_whole:
             return Result(row.job, row.case, ours, small=small)
-        limit = max(TIE * ours.seconds, _LEAST_PEER_LIMIT)
+        limit = max(self._patience * ours.seconds, _LEAST_PEER_LIMIT)
         costs = {name: self._cost(peer, race, limit, afresh) for name, peer in race.peers.items()}
         fastest = min(costs, key=lambda name: _rank(costs[name]))
         return Result(row.job, row.case, ours, fastest, costs[fastest], small)

@@ -15,7 +15,7 @@ from gcut.runtime.kernel import kernel
 
 _MOST_THRESHOLD_CLASSES = 8
 _MOST_MEANS = 12
-_CANDIDATES = 8
+_CANDIDATES, _JUDGES = 8, 256  # Colours that may be the next centre, and that choose among them
 _MOST_FITTED, _MOST_MOVES, _SETTLED = 3000, 20, 0.3  # Colours, Lloyd's steps, and a step in L*
 _BORDER_COST = 6.0
 _LEAST_ERROR = 4.0  # Squared differences below this are not seen.
@@ -43,7 +43,7 @@ def otsu_classes(greys: Bytes, valid: Bools | None, n_classes: int | None) -> In
     tables = otsu_tables(greys if valid is None else greys[valid])
     fits = (_Fit(table, table.take(pairs), error) for table, error in tables)
     table: Ints = _choose(fits, n_classes, _MOST_THRESHOLD_CLASSES)
-    return table[greys]
+    return table.take(greys)
 
 
 def kmeans_classes(colours: Singles, valid: Bools | None, n_classes: int | None, seed: int) -> Ints:
@@ -80,9 +80,12 @@ def _growing_centres(bands: Singles, rng: np.random.Generator) -> Iterator[_Fit]
         yield _Fit(centres, classes, totals[-1] / len(errors))
         if errors.max() < _LEAST_ERROR:
             return
-        drawn = bands.T[totals.searchsorted(totals[-1] * rng.random(_CANDIDATES))]
-        left = [np.minimum(errors, _squared_gaps(bands, new)).sum() for new in drawn]
-        centres = np.vstack([centres, drawn[np.argmin(left)]])
+        # Colours are drawn by their errors, so a gain counts as a share of the colour's error.
+        drawn = totals.searchsorted(totals[-1] * (1 - rng.random(_JUDGES)))
+        judges = bands.take(drawn, axis=1)
+        gaps = np.square(judges[:, None] - judges[:, :_CANDIDATES, None]).sum(axis=0)
+        left = np.minimum(gaps / errors[drawn], 1).sum(axis=1)
+        centres = np.vstack([centres, judges[:, left.argmin()]])
         _move_to_means(fitted, centres)
 
 

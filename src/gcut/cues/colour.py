@@ -42,7 +42,10 @@ def lab(levels: Bytes, is_rgb: bool, workers: int = 1) -> Singles:
 
 def brightness(colours: Singles, is_rgb: bool) -> Singles:
     """One band from `lab`'s colours: L*, or else the mean of the bands."""
-    return colours[..., :1] if is_rgb else colours.mean(axis=-1, keepdims=True)
+    if is_rgb:
+        return colours[..., :1]
+    total: Singles = np.einsum("...b->...", colours)  # `sum` is slow along a short axis.
+    return total[..., None] / np.float32(colours.shape[-1])
 
 
 @kernel

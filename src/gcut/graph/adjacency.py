@@ -139,9 +139,17 @@ def _number_pairs(pairs: Ints, newest: Ints, places: Ints, distinct: Ints) -> in
 
 @kernel
 def _add_rows(groups: Ints, values: Array, sums: Doubles) -> None:
-    for row in range(len(groups)):
-        group = groups[row]
+    """Run by run, which keeps each sum in a register."""
+    start = stop = np.uint64(0)
+    while start < len(groups):
+        group = groups[start]
+        while stop < len(groups) and groups[stop] == group:
+            stop += np.uint64(1)
         if group >= 0:
-            sums[group, 0] += 1
+            sums[group, 0] += stop - start
             for column in range(values.shape[1]):
-                sums[group, 1 + column] += values[row, column]
+                total = sums[group, 1 + column]
+                for row in range(start, stop):
+                    total += values[row, column]
+                sums[group, 1 + column] = total
+        start = stop

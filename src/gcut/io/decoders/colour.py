@@ -28,7 +28,10 @@ def to_colours(raster: Raster) -> Array:
                 colours = colours[:, :1]
             elif (managed := _managed(colours[None], raster.profile, "rgb")) is not None:
                 colours = managed[0]
-            return colours.take(samples[..., 0], axis=0, mode="clip")
+            picture = np.empty((*samples.shape[:2], colours.shape[-1]), colours.dtype)
+            for rows in row_strips(*samples.shape[:2]):  # NumPy widens the indices to 8 bytes.
+                colours.take(samples[rows, :, 0], 0, picture[rows], "clip")
+            return picture
         case "rgb" | "cmyk":
             if raster.profile:
                 managed = _managed(_full_range(raster), raster.profile, raster.model)

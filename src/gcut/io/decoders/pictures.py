@@ -1,5 +1,6 @@
 """Photos and web pictures: Pillow reads the header, and the pixels unless it would lose some."""
 
+import math
 import threading
 import warnings
 from collections.abc import Iterator
@@ -131,7 +132,9 @@ def _pnm_samples(picture: ImageFile, file: BinaryIO) -> Array:
     shape = (picture.height, picture.width, len(picture.getbands()))
     if codec == "ppm_plain":
         return np.fromstring(_content(file, start), dtype, sep=" ").reshape(shape)
-    return np.ndarray(shape, dtype.newbyteorder(">"), _content(file, start)).astype(dtype)
+    file.seek(start)
+    stored = np.fromfile(file, dtype.newbyteorder(">"), math.prod(shape))
+    return stored.reshape(shape).astype(dtype, copy=False)
 
 
 def _described(picture: ImageFile, samples: Array) -> Raster:
@@ -166,7 +169,7 @@ def _to_array(picture: PIL.Image.Image) -> Array:
     width, height = picture.size
     first = np.atleast_3d(np.asarray(picture.crop((0, 0, 1, 1))))
     samples = np.empty((height, width, first.shape[-1]), first.dtype.newbyteorder("="))
-    for rows in row_strips(height, width):
+    for rows in row_strips(height, width, most=1 << 17):
         strip = np.atleast_3d(np.asarray(picture.crop((0, rows.start, width, rows.stop))))
         # Pillow's true is the byte 255, which is no proper boolean.
         samples[rows] = strip.view(np.uint8) if picture.mode == "1" else strip

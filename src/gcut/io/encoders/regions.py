@@ -60,12 +60,13 @@ def polygons_geojson(result: "Segmentation") -> bytes:
 def coco_json(result: "Segmentation") -> bytes:
     """A COCO data set of one image, with an annotation for each region."""
     from gcut.measure.run_lengths import coco_counts
+    from gcut.measure.tally import tally_image
 
     refuse_volume(result.image.shape, "COCO")
-    table, (height, width) = result.table(), result.image.shape
-    names = ("label", "pixels", "box_top", "box_left", "box_bottom", "box_right")
-    rows = np.column_stack([table[name] for name in names]).tolist()
-    texts = coco_counts(result.labels, result.n_regions)
+    labels, (height, width) = result.labels, result.image.shape
+    tally = tally_image(labels, result.n_regions, np.empty((height, width, 0)))
+    rows = np.column_stack([tally.labels, tally.pixels, tally.starts, tally.stops]).tolist()
+    texts = coco_counts(labels, result.n_regions)
     annotations = [
         {
             "id": label,
