@@ -183,6 +183,7 @@ def _command(folder: Path, form: str, method: str, output: str, name: str) -> Ra
     """The script reads, segments and writes with the first peer of each of the three."""
     path, stem = _sample(folder, form, name), folder / str(next(_numbers))
     ours = ["-m", "gcut", "segment", path, "-o", stem, "--method", method, "--save", output]
+    ours.append("--overwrite")  # Or else a second run would find its work done.
     theirs = [*_SCRIPT, "segment", path, form, method, output, f"{stem}{OUTPUTS[output].suffix}"]
     if METHODS[method].markers == "needed":
         np.save(markers := folder / "markers.npy", case(name).markers)
@@ -191,12 +192,9 @@ def _command(folder: Path, form: str, method: str, output: str, name: str) -> Ra
 
 
 def _evaluation(folder: Path, name: str) -> Race:
-    labels, truth, image = paths = [
-        folder / f"{stem} {name}.npy" for stem in ("labels", "truth", "image")
-    ]
-    for path, array in zip(
-        paths, (_result(name).labels, case(name).truth, case(name).pixels), strict=True
-    ):
+    arrays = _result(name).labels, case(name).truth, case(name).pixels
+    labels, truth, image = paths = [folder / f"{next(_numbers)}.npy" for _ in arrays]
+    for path, array in zip(paths, arrays, strict=True):
         np.save(path, array)
     ours = ("-m", "gcut", "evaluate", labels, truth, "--image", image)
     return Race(ours, {"a script of the metrics' peers": (*_SCRIPT, "evaluate", *paths)})

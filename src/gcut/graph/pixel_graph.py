@@ -84,6 +84,11 @@ class PixelGraph:
         return changes
 
     def coarsened(self) -> tuple[Ints, SparseGraph]:
+        return self._coarsened
+
+    @cached_property
+    def _coarsened(self) -> tuple[Ints, SparseGraph]:
+        """Kept, because the search for enclosures follows the solver's on the same groups."""
         bands, steps = self.bands, self.steps
         groups, count = np.full(self.valid.size, -1, np.int32), 0
         needs = self.degrees * np.float32(_HOLD / max(2 * len(steps), 1))
@@ -95,7 +100,9 @@ class PixelGraph:
             count = stencil.attach_strays(bands, steps, groups, batch_of_strays, count)
 
         def links_from(batch: tuple[int, int]) -> tuple[Array, ...]:
-            members = batch[0] + np.argsort(groups[slice(*batch)], kind="stable")
+            # A stable order by group, sooner than argsort gives it
+            keys = groups[slice(*batch)].astype(np.int64) << 32 | np.arange(*batch)
+            members = np.sort(keys) & 0xFFFFFFFF
             found = stencil.links_between_groups(bands, steps, groups, members, count)
             first, second = found[:, 0].astype(np.int32), found[:, 1].astype(np.int32)
             inner, outer = first == second, first != second
