@@ -8,6 +8,7 @@ import PIL.Image
 import pytest
 
 from gcut.batch.staging import Staging
+from gcut.model.errors import OutputError
 from tests.commands import contents, n_regions, records, save_stripes, segment
 
 
@@ -130,6 +131,18 @@ def test_a_live_runs_drafts_are_left_and_a_dead_ones_removed():
         run()
         assert (drafts.exists(), dead.exists()) == (True, False)
     live.close()
+
+
+def test_a_write_that_is_cut_short_by_ctrl_c_blames_no_file():
+    staging = Staging(Path("out"))
+
+    def write():
+        with staging.drafting() as drafts:
+            staging.close()
+            (drafts / "labels").touch()
+
+    with pytest.raises(OutputError, match="was stopped"):
+        write()
 
 
 def test_a_full_disk_stops_the_batch_and_keeps_earlier_results(monkeypatch):

@@ -38,6 +38,9 @@ class Staging:
             folder.mkdir()
         try:
             yield folder
+        except Exception:
+            with self.turn():  # If `close` took the folder away, that is the cause to tell.
+                raise
         finally:
             remove_drafts(folder)
 
