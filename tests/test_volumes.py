@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.linalg import eigh
+from skimage.measure import label
 
 import gcut
 from gcut.evaluation.comparison import compare
@@ -107,6 +108,33 @@ def test_any_small_volume_gives_sound_labels(method, volume, spacing, n_extra):
     assert_sound(exact, mask)
     assert exact.n_regions == count
     assert is_nested(exact, exact.coarser())
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@pytest.mark.parametrize("tile_size", [None, 32])
+def test_a_volume_of_one_plane_gives_the_labels_of_its_picture(axis, tile_size):
+    picture = grey(1 + scenes.disc_field(5, 50, 10), 20)
+    expected = np.asarray(gcut.segment(picture, tile_size=tile_size))
+    result = gcut.segment(np.expand_dims(picture, axis), channel_axis=None, tile_size=tile_size)
+    np.testing.assert_array_equal(result, np.expand_dims(expected, axis))
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+@pytest.mark.parametrize("tile_size", [None, 32])
+def test_thick_slices_may_lie_along_any_axis(axis, tile_size):
+    volume = grey(scenes.balls((3, 4, 4), 18, 4, THICK), 22)
+    mask = np.indices(volume.shape)[2] < 54
+    first = gcut.segment(volume, spacing=THICK, mask=mask, tile_size=tile_size)
+    volume, mask, expected = (np.moveaxis(np.asarray(a), 0, axis) for a in (volume, mask, first))
+    result = gcut.segment(volume, spacing=np.roll(THICK, axis), mask=mask, tile_size=tile_size)
+    np.testing.assert_array_equal(result, label(expected, connectivity=1))
+    assert_sound(result.loaded().finer(), mask)
+    assert result.derived["working_depth"] == len(volume)
+
+
+def test_small_things_are_kept_in_a_large_thin_volume_whose_depth_is_last():
+    volume = grey(1 + np.dstack([scenes.disc_field(3, 400, 12)] * 2), 5)
+    assert gcut.segment(volume, channel_axis=None).n_regions == 10
 
 
 def test_features_and_superpixels_have_three_axes_too():

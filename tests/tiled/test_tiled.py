@@ -172,6 +172,12 @@ def test_small_things_are_kept_where_no_sample_shows_them(tile_size):
     assert gcut.segment(picture, tile_size=tile_size).n_regions == 103
 
 
+def test_a_shrunk_volume_keeps_the_proportions_of_its_voxels():
+    truth = np.pad(scenes.balls((2, 3, 3), 30, 5, (3, 1, 1)) > 1, [(0, 0), (180, 181), (180, 181)])
+    volume = scenes.noisy(60 + 100 * truth, 26)
+    assert gcut.segment(volume, spacing=(3, 1, 1), tile_size=96).n_regions == 19
+
+
 def test_only_the_default_method_takes_tiles():
     with pytest.raises(gcut.OptionError, match="only the method gcut"):
         gcut.segment(quad(128), "kmeans", tile_size=64)

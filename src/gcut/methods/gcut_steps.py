@@ -1,5 +1,7 @@
 """The steps of the default method: cues, cells, neighbour merging, the cut, the scales."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gcut.components.cells import Cells, find_cells
@@ -12,6 +14,7 @@ from gcut.graph.labels import put_in_raster_order
 from gcut.methods.gcut_choice import choose_regions, merge_cells, recentred
 from gcut.methods.gcut_scales import full_size_scales, working_scales
 from gcut.methods.gcut_senses import Senses
+from gcut.methods.gcut_turning import WORKING_SIZES, with_depth_first
 from gcut.model.arrays import Singles
 from gcut.model.image import Image
 from gcut.model.method import Job, Outcome
@@ -27,9 +30,21 @@ def run(
     breeds: bool = True,
     alpha: float | None = None,
 ) -> Outcome:
+    def steps(image: Image) -> Outcome:
+        valid = None if image.valid is None else np.ascontiguousarray(image.valid)
+        levels = np.ascontiguousarray(image.pixels)
+        turned = replace(job, image=replace(image, valid=valid), levels=levels)
+        return _run(turned, senses, features, breeds, alpha)
+
+    return with_depth_first(steps, replace(job.image, pixels=job.levels))
+
+
+def _run(
+    job: Job, senses: Senses, features: Singles | None, breeds: bool, alpha: float | None
+) -> Outcome:
     full = Storey(job.levels, job.image.valid)
     pyramid = build_pyramid(Mixing.of([full]).views(full), job.image.spacing, job.workers)
-    spacing = working_spacing(job.image, pyramid[-1].shape)
+    spacing = _working_spacing(job.image, pyramid[-1].shape)
     workers = job.workers if job.levels[..., 0].size >= _SHARED_FROM else 1
     cells = _see_cells(pyramid[-1], spacing, senses, features, workers)
 
@@ -44,14 +59,13 @@ def run(
     return Outcome(scales, derived=working_size(cells.labels.shape) | choice.derived)
 
 
-def working_spacing(image: Image, shape: tuple[int, ...]) -> list[float]:
+def _working_spacing(image: Image, shape: tuple[int, ...]) -> list[float]:
     sizes: list[float] = (np.divide(image.shape, shape) * (image.spacing or 1)).tolist()
     return sizes
 
 
 def working_size(shape: tuple[int, ...]) -> dict[str, float]:
-    names = ("working_depth", "working_height", "working_width")[-len(shape) :]
-    return dict(zip(names, shape, strict=True))
+    return dict(zip(WORKING_SIZES[-len(shape) :], shape, strict=True))
 
 
 def _see_cells(

@@ -2,17 +2,21 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from gcut.graph.scales import without_small_regions
 from gcut.io.limits import MAX_PIXELS
 from gcut.methods.gcut import Gcut
+from gcut.methods.gcut_turning import with_depth_first
 from gcut.model.errors import OptionError
 from gcut.model.image import Image
+from gcut.model.method import Outcome
 from gcut.model.options import Options
 from gcut.segmentation import Segmentation
 from gcut.tiled.grid import Grid
 from gcut.tiled.result import TiledSegmentation, atom_areas
 from gcut.tiled.steps import run_tiled
+from gcut.tiled.stitching import raster_order
 
 _SIDES = {2: (2048, 1024, 512), 3: (192, 128, 64)}  # By axes, for up to 4, 16 and more bands
 
@@ -31,10 +35,13 @@ def needs_tiles(image: Image, options: Options, has_markers: bool) -> bool:
 
 
 def segment_in_tiles(image: Image, options: Options) -> TiledSegmentation:
-    assert isinstance(options.method, Gcut)
-    side, seed = _side(image, options), int(options.rng)
-    image = _as_lazy(image, side)
-    outcome = run_tiled(image, options.method, side, options.n_regions, seed, options.workers)
+    def steps(turned: Image) -> Outcome:
+        assert isinstance(options.method, Gcut)
+        side, seed = _side(turned, options), int(options.rng)
+        return run_tiled(turned, options.method, side, options.n_regions, seed, options.workers)
+
+    image = _as_lazy(image, _side(image, options))
+    outcome = with_depth_first(steps, image, partial(raster_order, workers=options.workers))
     scales = outcome.scales
     if options.min_size and scales.n_atoms:
         scales = without_small_regions(scales, atom_areas(scales.atoms), options.min_size)

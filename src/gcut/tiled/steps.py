@@ -40,7 +40,7 @@ def run_tiled(
     plan, shrunk = _second_look(image, plan, side, workers)
     colours = _working_colours(image, plan, side)
     shape = colours.shape[:-1]
-    spacing = gcut_steps.working_spacing(image, shape)
+    spacing = np.multiply(plan.sides(len(shape)), image.spacing or 1.0).tolist()
     n_atoms = 2 * (n_regions or 0)  # Some vanish as they are enlarged.
 
     if shrunk and _fits(image.shape, plan.sides(len(shape)), side):

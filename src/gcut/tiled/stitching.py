@@ -36,14 +36,8 @@ class Pieces(NamedTuple):
 
     @classmethod
     def of(cls, labels: Ints, graph: RegionGraph, about: Any, tile: Tile, whole: Index) -> Self:
-        places = np.unravel_index(first_pixels(labels.reshape(-1), graph.n_regions), labels.shape)
-        firsts = np.ravel_multi_index(tuple(np.add(places, np.c_[[*tile.origin]])), whole)
-        return cls(
-            bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)),
-            np.asarray(firsts),
-            graph,
-            about,
-        )
+        firsts = _in_whole(first_pixels(labels.reshape(-1), graph.n_regions), tile, whole)
+        return cls(bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)), firsts, graph, about)
 
 
 class Seam(NamedTuple):
@@ -113,6 +107,29 @@ def stitch(
     graph = contract(RegionGraph(*map(np.concatenate, (edges, region_sums, border_sums))), numbers)
     atoms = _lazy_atoms(grid, parts, np.split(numbers, starts[1:-1]))
     return Stitched(atoms, graph, numbers, [part.about for part in parts.values()])
+
+
+def raster_order(atoms: Any, n_atoms: int, workers: int | None) -> Longs:
+    """The numbers of lazy atoms, in the order of their first pixels."""
+    grid = Grid(atoms.chunks, (0,) * atoms.ndim)
+    parts = zip(grid.windows(atoms), grid.tiles(), strict=True)
+    firsts = np.full(n_atoms + 1, atoms.size)  # The last is that of masked pixels.
+    tasks = [later(_firsts, own, tile, atoms.shape) for own, tile in parts]
+    for present, places in compute(tasks, "numbering", workers):
+        firsts[present] = np.minimum(firsts[present], places)
+    return firsts[:-1].argsort()
+
+
+def _firsts(atoms: Ints, tile: Tile, whole: Index) -> tuple[Ints, Longs]:
+    starts = np.flatnonzero(np.diff(atoms.ravel(), prepend=-2))
+    present, earliest = np.unique(atoms.take(starts), return_index=True)
+    return present, _in_whole(starts[earliest], tile, whole)
+
+
+def _in_whole(places: Longs, tile: Tile, whole: Index) -> Longs:
+    """Flat indices in the whole image, from those in a tile."""
+    along = np.add(np.unravel_index(places, tile.shape), np.c_[[*tile.origin]])
+    return np.asarray(np.ravel_multi_index(tuple(along), whole))
 
 
 def _pieces(seen: Any) -> Pieces | None:
