@@ -114,6 +114,7 @@ def spectrum(
     if spacing is not None:
         image = image.with_spacing(spacing)
     refuse_if_too_large(image, radius, n_vectors)
+    image = image.loaded()
 
     workers = workers or available_cores()
     levels = stretch(image).levels

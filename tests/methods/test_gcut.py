@@ -161,3 +161,7 @@ def test_a_long_edge_does_not_hide_small_things():
     image[:1500, :1500] += 140 * scenes.disc_field(5, pitch=300, diameter=13)
     image[:, 1700:] = 140
     assert count(image) == 27
+
+
+def test_a_field_keeps_the_things_that_are_in_doubt():
+    assert gcut.segment(scenes.noisy(60 + 30 * scenes.disc_field(10, 40, 10), 10)).n_regions == 101

@@ -8,13 +8,14 @@ import numpy as np
 from gcut.components.cells import Cells
 from gcut.components.heap_merging import MergeRule
 from gcut.components.merging import merge_neighbours
-from gcut.components.statistics import mean_colours
+from gcut.components.statistics import AREA, mean_colours
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import split_tree
 from gcut.cuts.genetic.search import Breeding, Search
 from gcut.cuts.genetic.stable_range import partition_of, stable_ranges, widest
 from gcut.graph.disjoint_sets import connected_groups
+from gcut.graph.tree import smaller_sides
 from gcut.methods.gcut_senses import EVEN_ODDS, Senses
 from gcut.model.arrays import Ints
 from gcut.model.graph import MergeTree, RegionGraph
@@ -26,6 +27,8 @@ _LEAST_TOP = 1.0
 NEVER_TWO = EVEN_ODDS - (_LEAST_TOP - _SURELY_ONE)  # Not even once the odds are recentred
 _EXACT_DEGREE = 8
 _MOST_IN_DOUBT = 16  # On each side of even odds
+_FIELD_FROM = 32  # More regions than this at even odds make a field of things.
+_SPECK = 0.1  # Of the usual thing in a field
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _TOLL = 0.001
 _BREEDING = Breeding(population=32, generations=4)
@@ -61,6 +64,8 @@ def choose_regions(
     start, stop = max(start, even - _MOST_IN_DOUBT), min(stop, even + _MOST_IN_DOUBT)
     if start == stop:
         return Choice(tree, connected_groups(cells.graph.n_regions, tree.merges[:even]), (), {})
+    if alpha is None and cells.graph.n_regions - even > _FIELD_FROM:
+        return Choice(tree, _things_of_field(cells.graph, tree, even), (), {})
 
     components = Components.between(cells.graph, tree, start, stop)
     search = Search(
@@ -85,3 +90,14 @@ def choose_regions(
     chosen = widest(ranges)
     regions = components.regions_of_leaves(partition_of(chosen, search))
     return Choice(tree, regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread})
+
+
+def _things_of_field(graph: RegionGraph, tree: MergeTree, even: int) -> Ints:
+    """Go by the odds, but take in the doubtful specks.
+
+    Beside one large ground, the criterion would take in every small thing that is in doubt.
+    """
+    sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())
+    is_made = (tree.heights < SURELY_TWO) & (sizes < _SPECK * np.median(sizes[even:]))
+    is_made[:even] = True
+    return connected_groups(graph.n_regions, tree.merges[is_made])

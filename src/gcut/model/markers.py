@@ -26,7 +26,10 @@ class Marks(NamedTuple):
     @classmethod
     def checked(cls, markers: ArrayLike, image: Image) -> Self:
         """The marks that lie on the image's valid pixels. There is at least one."""
-        markers = np.ma.filled(markers, 0) if np.ma.isMA(markers) else np.asarray(markers)
+        try:
+            markers = np.ma.filled(markers, 0) if np.ma.isMA(markers) else np.asarray(markers)
+        except ValueError:
+            raise InputError("markers must be a label image, but their rows differ") from None
         if markers.dtype.kind not in "buif":
             raise InputError(f"markers must be a label image of whole numbers, not {markers.dtype}")
         if markers.shape != image.shape:
