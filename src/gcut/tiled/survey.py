@@ -157,7 +157,7 @@ def _halvings_allowed(image: Image, n_valid: int, side: int, sample: Storey) -> 
             shape = -(-shape // sides)
     storeys = accumulate(steps, Storey.block_means, initial=sample)
     views = [(storey, 2**step) for step, storey in enumerate(storeys)]
-    return _keeping_small_things(steps, views[usual > 2 :]) if steps else []
+    return _keeping_small_things(steps, views[len(steps) > 1 :]) if steps else []
 
 
 def revised(plan: Plan, shrunk: Storey) -> Plan:
