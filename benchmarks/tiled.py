@@ -5,9 +5,13 @@ python -m benchmarks.tiled BSDS500
 
 import json
 import os
+import pickle
 import subprocess
 import sys
+import time
+from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +25,7 @@ import gcut
 from benchmarks.timing import print_table, timed
 from gcut.evaluation.bsds import samples
 from gcut.model.arrays import Bytes
+from gcut.runtime import progress
 from tests import scenes
 
 _STORED_TILE, _PITCH = 512, 100
@@ -38,6 +43,7 @@ def main(folder: Path, *, quick: bool = False) -> None:
         _command(Path(scratch), 4200)  # Compiles
         sides = (4200, 8192) if quick else (10_362, 32_768)
         print_table([_command(Path(scratch), side) for side in sides])
+        print_table(_stages(Path(scratch) / f"{sides[-1]}.tif"))
 
 
 def write_field(path: Path, side: int) -> int:
@@ -74,7 +80,6 @@ def _command(scratch: Path, side: int) -> dict[str, str]:
     child = subprocess.Popen([sys.executable, "-m", "gcut", "segment", path, *options])
     (_, status, usage), seconds = timed(os.wait4, child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    path.unlink()
     return {
         "Image": f"{side:,} x {side:,}",
         "True regions": f"{n_discs + 1:,}",
@@ -84,6 +89,22 @@ def _command(scratch: Path, side: int) -> dict[str, str]:
         "CPU seconds a gigapixel": f"{1e9 * (usage.ru_utime + usage.ru_stime) / side**2:.0f}",
         "Peak GB": f"{usage.ru_maxrss / 2**20:.2f}",
     }
+
+
+def _stages(path: Path) -> list[dict[str, str]]:
+    """The time of each stage from Python, and the size of what the calling process keeps."""
+    marks = []
+    with progress.listening(lambda stage, _: marks.append((stage, time.perf_counter()))):
+        result = gcut.segment(path, tile_size=2048)
+        gcut.write(result, path.with_suffix(".labels.tif"))
+        result.table()
+        progress.report("done")
+    seconds: Counter[str] = Counter()
+    for (stage, start), (_, stop) in pairwise(marks):
+        seconds[stage] += stop - start
+    kept = f"{result.scales.n_atoms:,} atoms, {len(pickle.dumps(result.scales)) / 1e6:.0f} MB"
+    rows = [{"Stage": stage, "Seconds": f"{total:.1f}"} for stage, total in seconds.items()]
+    return [*rows, {"Stage": f"The result: {kept}"}]
 
 
 def _agreements() -> Iterator[dict[str, str]]:

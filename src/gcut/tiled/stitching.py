@@ -15,6 +15,7 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import first_pixels, relabel
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.graph import RegionGraph
+from gcut.runtime import progress
 from gcut.tiled.grid import Grid, Index, Tile, compute, later
 
 
@@ -89,6 +90,7 @@ def stitch(
     tasks = [later(_pieces, tile) for tile in tiles]
     tasks += [later(_seam, join, tiles[one], tiles[other], axis) for one, other, axis in seams]
     results = compute(tasks, stage, workers)
+    progress.report("joining tiles")
     parts: dict[int, Pieces] = {n: part for n, part in enumerate(results[: len(tiles)]) if part}
     counts = [len(parts[number].firsts) if number in parts else 0 for number in range(len(tiles))]
     starts = np.cumsum([0, *counts], dtype=np.int32)
