@@ -19,6 +19,7 @@ from gcut.io.decoders.request import Request
 from gcut.model.arrays import Array
 from gcut.model.extras import require_extra
 from gcut.model.strips import row_strips
+from gcut.runtime.threads import available_cores
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _ORIENTATION = 274
@@ -118,7 +119,7 @@ def _decode_avif(picture: ImageFile, file: BinaryIO, frame: int | None) -> Raste
     picture.info.setdefault("icc_profile", avif_profile(content))
     if frame is not None:  # Asked for one frame of several, imagecodecs corrupts its memory.
         return _frame(picture, frame)
-    samples = imagecodecs.avif_decode(content)
+    samples = imagecodecs.avif_decode(content, numthreads=available_cores())
     has_12_bits = content[content.index(b"av1C") + 6] & 0x20  # A flag in the codec's settings
     bits = None if samples.dtype == np.uint8 else 12 if has_12_bits else 10
     return replace(_described(picture, samples), bits=bits)
