@@ -8,7 +8,7 @@ from gcut.graph.adjacency import find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import relabel
 from gcut.graph.tree import cut_tree, join_heights, smaller_sides
-from gcut.model.arrays import Doubles, Ints, Singles
+from gcut.model.arrays import Array, Doubles, Ints, Singles
 from gcut.model.graph import MergeTree
 from gcut.model.scales import Scales
 
@@ -16,6 +16,13 @@ from gcut.model.scales import Scales
 def paint(scales: Scales, n_regions: int) -> Ints:
     """Labels from 1 to `n_regions` in raster order, and 0 where masked."""
     return relabel(scales.atoms, cut_tree(scales.tree, scales.n_atoms, n_regions) + 1, masked=0)
+
+
+def in_order(scales: Scales, order: Array) -> Scales:
+    """The same scales, with the atoms numbered in the given order."""
+    numbers = order.argsort().astype(np.int32)
+    tree = scales.tree._replace(merges=numbers[scales.tree.merges])
+    return replace(scales, atoms=relabel(scales.atoms, numbers), tree=tree)
 
 
 def boundary_strengths(scales: Scales) -> Singles:

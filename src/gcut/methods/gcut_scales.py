@@ -11,6 +11,7 @@ from gcut.cuts.genetic.decoding import split_tree
 from gcut.graph.adjacency import counts_and_sums, find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import put_in_raster_order, region_areas
+from gcut.graph.scales import in_order
 from gcut.graph.tree import cut_tree, join_heights, tree_through
 from gcut.methods.gcut_choice import SURELY_TWO, Choice
 from gcut.model.arrays import Doubles, Ints
@@ -22,7 +23,7 @@ _SURE_STRENGTH = 0.8
 
 
 def working_scales(cells: Cells, choice: Choice, contrast: float) -> Scales:
-    """Scales that pass through the chosen regions. The cells must be in raster order."""
+    """Scales that pass through the chosen regions. Their atoms are numbered as the cells are."""
     labels, graph, picture = cells
     strengths = _strengths(graph, picture, choice.tree, choice.regions, contrast)
     nested = tree_through(choice.regions, graph.edges, strengths)
@@ -30,8 +31,9 @@ def working_scales(cells: Cells, choice: Choice, contrast: float) -> Scales:
 
 
 def full_size_scales(working: Scales, pyramid: list[Storey]) -> Scales:
+    """The same scales with atoms of full size, in raster order."""
     if len(pyramid) == 1:
-        return working
+        return in_order(working, put_in_raster_order(working.atoms.flatten(), working.n_atoms))
     atoms, valid = enlarge(working.atoms, working.n_atoms, pyramid), pyramid[0].valid
     if valid is None:  # Only a mask can part a cell.
         origins = put_in_raster_order(atoms.reshape(-1), working.n_atoms)

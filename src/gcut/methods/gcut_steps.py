@@ -10,7 +10,6 @@ from gcut.cues.noise import holds_only_noise
 from gcut.cues.pyramid import build_pyramid
 from gcut.cues.storey import Storey, filled
 from gcut.cues.views import Mixing
-from gcut.graph.labels import put_in_raster_order
 from gcut.methods.gcut_choice import choose_regions, merge_cells, recentred
 from gcut.methods.gcut_scales import full_size_scales, working_scales
 from gcut.methods.gcut_senses import Senses
@@ -83,10 +82,5 @@ def _see_cells(
     evidence = senses.see(colours, spacing, workers)
     if features is not None:
         evidence = with_map(evidence, features[*facing, :])
-    labels, graph, picture = find_cells(
-        colours, None if valid is None else valid[facing], evidence, workers
-    )
-    labels = np.ascontiguousarray(labels[facing])
-    order = put_in_raster_order(labels.reshape(-1), graph.n_regions)
-    edges = order.argsort().astype(np.int32).take(graph.edges)
-    return Cells(labels, graph._replace(edges=edges, region_sums=graph.region_sums[order]), picture)
+    cells = find_cells(colours, None if valid is None else valid[facing], evidence, workers)
+    return cells._replace(labels=np.ascontiguousarray(cells.labels[facing]))

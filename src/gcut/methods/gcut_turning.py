@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gcut.graph.labels import put_in_raster_order, relabel
+from gcut.graph.labels import put_in_raster_order
+from gcut.graph.scales import in_order
 from gcut.model.arrays import Array
 from gcut.model.image import Image
 from gcut.model.method import Outcome
@@ -46,10 +47,8 @@ def with_depth_first(
     if not scales.n_atoms:
         return Outcome(replace(scales, atoms=atoms))
     atoms = atoms.copy()  # In C order
-    numbers = find_order(atoms, scales.n_atoms).argsort().astype(np.int32)
-    tree = scales.tree._replace(merges=numbers[scales.tree.merges])
+    scales = in_order(replace(scales, atoms=atoms), find_order(atoms, scales.n_atoms))
     sizes = {WORKING_SIZES[old]: derived.get(WORKING_SIZES[new], 1) for new, old in enumerate(axes)}
-    scales = replace(scales, atoms=relabel(atoms, numbers), tree=tree)
     return Outcome(scales, derived={**derived, **sizes})
 
 
