@@ -165,3 +165,7 @@ def test_a_long_edge_does_not_hide_small_things():
 
 def test_a_field_keeps_the_things_that_are_in_doubt():
     assert gcut.segment(scenes.noisy(60 + 30 * scenes.disc_field(10, 40, 10), 10)).n_regions == 101
+
+
+def test_a_field_keeps_its_ground_whole():
+    assert gcut.segment(50 + 120 * scenes.disc_field(23, 20, 14)).n_regions == 530

@@ -21,7 +21,7 @@ _RADIUS_PER_STEP = 2.5
 _MOST_SHIFTS = 20
 _SETTLED = 0.01  # A squared shift, in bandwidths
 _SAME_MODE = 0.5  # A distance, in bandwidths
-_NEAR_PLACE, _NEAR_COLOUR = 0.75, 0.5  # In bandwidths. Pixels that start so near climb as one.
+_SAME_START = 0.5  # Pixels that start so near in place and in colour climb as one.
 _VALUES_PER_CALL = 60_000_000
 _FAR = 1e9
 
@@ -71,7 +71,7 @@ def mean_shift_regions(
     depth, height, n_bands, width = scaled.shape
     modes = np.full((depth, height, width, n_bands), np.nan, np.float32)
     window, following = (
-        _Window.of(max(r, 1), aspect) for r in (space_radius, _NEAR_PLACE * space_radius)
+        _Window.of(max(r, 1), aspect) for r in (space_radius, _SAME_START * space_radius)
     )
 
     def climb(rows: slice) -> None:
@@ -107,7 +107,7 @@ def _climb_rows(
                     gap = 0.0
                     for band in range(n_bands):
                         gap += (scaled[plane, row, band, column] - scaled[z, y, band, x]) ** 2
-                    if gap < _NEAR_COLOUR**2 and np.isnan(modes[plane, row, column, 0]):
+                    if gap < _SAME_START**2 and np.isnan(modes[plane, row, column, 0]):
                         for band in range(n_bands):
                             modes[plane, row, column, band] = modes[z, y, x, band]
 

@@ -28,7 +28,7 @@ NEVER_TWO = EVEN_ODDS - (_LEAST_TOP - _SURELY_ONE)  # Not even once the odds are
 _EXACT_DEGREE = 8
 _MOST_IN_DOUBT = 16  # On each side of even odds
 _FIELD_FROM = 32  # More regions than this at even odds make a field of things.
-_SPECK = 0.1  # Of the usual thing in a field
+_ODD_SIZE = 10  # Times smaller or larger than the usual thing in a field
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _TOLL = 0.001
 _BREEDING = Breeding(population=32, generations=4)
@@ -93,11 +93,12 @@ def choose_regions(
 
 
 def _things_of_field(graph: RegionGraph, tree: MergeTree, even: int) -> Ints:
-    """Go by the odds, but take in the doubtful specks.
+    """Go by the odds, but take in doubtful specks, and doubtful pieces of the ground.
 
     Beside one large ground, the criterion would take in every small thing that is in doubt.
     """
     sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())
-    is_made = (tree.heights < SURELY_TWO) & (sizes < _SPECK * np.median(sizes[even:]))
+    is_odd = np.abs(np.log(sizes / np.median(sizes[even:]))) > np.log(_ODD_SIZE)
+    is_made = is_odd & (tree.heights < SURELY_TWO)
     is_made[:even] = True
     return connected_groups(graph.n_regions, tree.merges[is_made])
