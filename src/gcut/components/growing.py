@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.graph.adjacency import counts_and_sums
+from gcut.graph.offsets import strides
 from gcut.model.arrays import Bytes, Doubles, Ints, Longs
 from gcut.runtime import progress
 from gcut.runtime.kernel import as_int, kernel, kernel_part
@@ -55,9 +56,8 @@ def grow(
     homes[seeds] = flat[places]
     flat[places] = first + seeds
     sums = counts_and_sums(seeds, len(homes), colours[places])
-    sizes = np.array(owners.shape)
-    strides = owners.size // sizes.cumprod()
-    growth = _Growth(flat, first, homes, sums, colours, sizes, strides, float(tolerance))
+    sizes, steps = np.array(owners.shape), strides(owners.shape)
+    growth = _Growth(flat, first, homes, sums, colours, sizes, steps, float(tolerance))
     front = _Front(np.full(_N_QUEUES, -1), np.full(_N_QUEUES, -1), np.empty(flat.size, np.int32))
     for start in range(0, len(places), _PIXELS_PER_CALL):
         _start(growth, front, places[start : start + _PIXELS_PER_CALL])
