@@ -169,3 +169,16 @@ def test_a_field_keeps_the_things_that_are_in_doubt():
 
 def test_a_field_keeps_its_ground_whole():
     assert gcut.segment(50 + 120 * scenes.disc_field(23, 20, 14)).n_regions == 530
+
+
+def test_a_field_keeps_its_large_things():
+    result = gcut.segment(data.hubble_deep_field()[:600, :600])
+    galaxies = result.labels[(400, 108, 73), (122, 290, 404)]
+    assert len({*galaxies, np.bincount(result.labels.ravel()).argmax()}) == 4
+
+
+def test_thin_things_on_a_large_bare_ground_are_kept(shared):
+    worms = gcut.read(shared / "data/image-files/microscopy/worms_16bit.tif").pixels[..., 0]
+    plate = np.tile(worms, (3, 3))
+    labels = gcut.segment(plate).labels
+    assert len(np.unique(labels[195::520, 219::696])) == 9

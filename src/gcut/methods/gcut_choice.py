@@ -14,6 +14,7 @@ from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import split_tree
 from gcut.cuts.genetic.search import Breeding, Search
 from gcut.cuts.genetic.stable_range import partition_of, stable_ranges, widest
+from gcut.graph.adjacency import counts_and_sums
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.tree import smaller_sides
 from gcut.methods.gcut_senses import EVEN_ODDS, Senses
@@ -65,7 +66,7 @@ def choose_regions(
     if start == stop:
         return Choice(tree, connected_groups(cells.graph.n_regions, tree.merges[:even]), (), {})
     if alpha is None and cells.graph.n_regions - even > _FIELD_FROM:
-        return Choice(tree, _things_of_field(cells.graph, tree, even), (), {})
+        return Choice(tree, _things_of_field(cells, tree, even), (), {})
 
     components = Components.between(cells.graph, tree, start, stop)
     search = Search(
@@ -92,13 +93,18 @@ def choose_regions(
     return Choice(tree, regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread})
 
 
-def _things_of_field(graph: RegionGraph, tree: MergeTree, even: int) -> Ints:
+def _things_of_field(cells: Cells, tree: MergeTree, even: int) -> Ints:
     """Go by the odds, but take in doubtful specks, and doubtful pieces of the ground.
 
     Beside one large ground, the criterion would take in every small thing that is in doubt.
     """
-    sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())
-    is_odd = np.abs(np.log(sizes / np.median(sizes[even:]))) > np.log(_ODD_SIZE)
-    is_made = is_odd & (tree.heights < SURELY_TWO)
-    is_made[:even] = True
-    return connected_groups(graph.n_regions, tree.merges[is_made])
+    graph, boundaries = cells.graph, tree.merges[even:]
+    regions = connected_groups(graph.n_regions, tree.merges[:even])
+    sums = counts_and_sums(regions, int(regions.max()) + 1, graph.region_sums)[:, 1:]
+    first, second = mean_colours(sums, cells.picture.n_bands)[regions[boundaries.T]]
+    gaps = np.linalg.norm(first - second, axis=1)
+    sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())[even:]
+    is_speck = sizes < np.median(sizes) / _ODD_SIZE
+    is_ground = (sizes > np.median(sizes) * _ODD_SIZE) & (gaps < np.median(gaps) / 2)
+    is_made = (is_speck | is_ground) & (tree.heights[even:] < SURELY_TWO)
+    return connected_groups(len(sums), regions[boundaries[is_made]])[regions]
