@@ -13,7 +13,7 @@ from skimage.segmentation import felzenszwalb
 
 import gcut
 from gcut.components.felzenszwalb import felzenszwalb_regions
-from gcut.components.mean_shift import _climb_rows, _Window
+from gcut.components.mean_shift import _climb_rows, _scaled_lines, _Window
 from gcut.components.specks import without_specks
 from gcut.cues.blur import blurred
 from gcut.cues.otsu import otsu_tables
@@ -100,20 +100,21 @@ def test_a_speck_joins_the_neighbour_most_like_it():
     np.testing.assert_array_equal(cleared, np.where(greys == 170, 180, greys))
 
 
-def test_mean_shift_follows_its_definition():
-    colours = np.random.default_rng(0).normal(0, 0.8, (9, 11, 2)).astype(np.float32)
-    scaled, window = np.moveaxis(colours, -1, 1).copy()[None], _Window.of(3, (1, 1))
+@pytest.mark.parametrize("radius", [3, 9])
+def test_mean_shift_follows_its_definition(radius):
+    colours = np.random.default_rng(0).normal(0, 0.8, (9, 21, 2)).astype(np.float32)
+    scaled, window = _scaled_lines(colours, None, 1, 1), _Window.of(radius, (1, 1))
     modes, nobody = np.full_like(colours, np.nan), window.lines[:0].copy()
     _climb_rows(scaled, window, nobody, 0, 9, modes[None])
-    places = np.moveaxis(np.indices((9, 11)), 0, -1)
-    for start in np.ndindex(9, 11):
+    places = np.moveaxis(np.indices((9, 21)), 0, -1)
+    for start in np.ndindex(9, 21):
         place, colour, shift = np.array(start), colours[start], 1
         for _ in range(20):
             if shift >= 0.01:
-                near = np.linalg.norm(places - place, axis=-1) <= 3
+                near = np.linalg.norm(places - place, axis=-1) <= radius
                 near &= np.linalg.norm(colours - colour, axis=-1) <= 1
                 centre, mean = places[near].mean(axis=0), colours[near].mean(axis=0)
-                shift = np.sum((centre - place) ** 2) / 9 + np.sum((mean - colour) ** 2)
+                shift = np.sum((centre - place) ** 2) / radius**2 + np.sum((mean - colour) ** 2)
                 place, colour = np.floor(centre + 0.5), mean
         np.testing.assert_allclose(modes[start], colour, atol=1e-5)
 

@@ -9,12 +9,13 @@ from gcut.components.specks import without_specks
 from gcut.cues.neighbours import usual_step
 from gcut.graph.disjoint_sets import number_sets, singletons, union
 from gcut.graph.labels import connected_pieces
-from gcut.model.arrays import Bools, Ints, Singles, as_planes
+from gcut.model.arrays import Bools, Ints, Singles
 from gcut.model.image import Aspect, Image
 from gcut.model.strips import row_strips
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.runtime.threads import thread_map
+from gcut.runtime.lanes import WIDTH, load, multiply_add, store, total, up_to_one
+from gcut.runtime.threads import over_rows, thread_map
 
 _LEAST_COLOUR_RADIUS = 6.0
 _RADIUS_PER_STEP = 2.5
@@ -24,6 +25,9 @@ _SAME_MODE = 0.5  # A distance, in bandwidths
 _SAME_START = 0.5  # Pixels that start so near in place and in colour climb as one.
 _VALUES_PER_CALL = 60_000_000
 _FAR = 1e9
+# Rows to load as lanes. A load that starts among the zeros ends among the far values.
+_LANES = np.array([*np.outer([1, 0, _FAR], np.ones(WIDTH)), range(WIDTH)], np.float32)
+_ONES, _ZEROS, _TOO_FAR, _COUNTING = range(0, 4 * WIDTH, WIDTH)
 
 
 class _Window(NamedTuple):
@@ -64,18 +68,16 @@ def mean_shift_regions(
     touching pixels with near modes form a region, and small regions join a neighbour.
     """
     valid, aspect = image.valid, image.aspect
-    scaled = np.ascontiguousarray(colours.swapaxes(-1, -2) / np.float32(colour_radius))
-    if valid is not None:
-        np.copyto(scaled, _FAR, where=~valid[..., None, :])  # Outside every valid pixel's window
-    scaled = as_planes(scaled, len(aspect))
+    scaled = _scaled_lines(colours, valid, colour_radius, workers)
     depth, height, n_bands, width = scaled.shape
-    modes = np.full((depth, height, width, n_bands), np.nan, np.float32)
+    modes = np.empty((depth, height, width, n_bands), np.float32)
     window, following = (
         _Window.of(max(r, 1), aspect) for r in (space_radius, _SAME_START * space_radius)
     )
 
     def climb(rows: slice) -> None:
         progress.report("shifting means", rows.start / (depth * height))
+        modes.reshape(depth * height, -1)[rows] = np.nan
         _climb_rows(scaled, window, following.lines, rows.start, rows.stop, modes)
 
     per_row = int(n_bands * width * (2 * space_radius + 1) ** 2)
@@ -85,109 +87,129 @@ def mean_shift_regions(
     return connected_pieces(classes, valid)
 
 
+def _scaled_lines(colours: Singles, valid: Bools | None, radius: float, workers: int) -> Singles:
+    """Colours in bandwidths as (depth, height, bands, width), with room to load past the end."""
+    lines = colours.reshape(-1, *colours.shape[-2:]).swapaxes(1, 2)
+    scaled = np.zeros(lines.size + WIDTH, np.float32)[: lines.size].reshape(lines.shape)
+    over_rows(
+        lambda start, stop: np.divide(lines[start:stop], np.float32(radius), scaled[start:stop]),
+        len(lines),
+        workers,
+    )
+    if valid is not None:  # Outside every valid pixel's window
+        np.copyto(scaled, _FAR, where=~valid.reshape(len(lines), 1, -1))
+    return scaled.reshape(-1, colours.shape[-3], *lines.shape[1:])
+
+
 @kernel
 def _climb_rows(
     scaled: Singles, window: _Window, following: Ints, start: int, stop: int, modes: Singles
 ) -> None:
-    """`scaled` is (depth, height, bands, width), so that a window's lines are read in order.
-
-    The like pixels around one that climbs would go the same way, so they just take its mode.
-    """
+    """The like pixels around one that climbs would go the same way, so they just take its mode."""
     _, height, n_bands, width = scaled.shape
-    totals, gaps = np.empty(n_bands, np.float32), np.empty(width, np.float32)
-    for pixel in range(start * width, stop * width):
-        z, y, x = pixel // width // height, pixel // width % height, pixel % width
-        if not np.isnan(modes[z, y, x, 0]):
-            continue
-        _climb(scaled, window, z, y, x, modes[z, y, x], gaps, totals)
-        for line in range(len(following)):
-            plane, row, half = z + following[line, 0], y + following[line, 1], following[line, 2]
-            if 0 <= row < height and pixel // width <= plane * height + row < stop:
-                for column in range(max(x - half, 0), min(x + half + 1, width)):
-                    gap = 0.0
-                    for band in range(n_bands):
-                        gap += (scaled[plane, row, band, column] - scaled[z, y, band, x]) ** 2
-                    if gap < _SAME_START**2 and np.isnan(modes[plane, row, column, 0]):
-                        for band in range(n_bands):
-                            modes[plane, row, column, band] = modes[z, y, x, band]
+    totals = np.empty((n_bands, WIDTH), np.float32)
+    for line in range(start, stop):
+        z, y = divmod(line, height)
+        for x in range(width):
+            if np.isnan(modes[z, y, x, 0]):
+                _climb(scaled, window, z, y, x, modes[z, y, x], totals)
+                for step in range(len(following)):
+                    plane, row = z + following[step, 0], y + following[step, 1]
+                    if 0 <= row < height and line <= plane * height + row < stop:
+                        half, here, there = following[step, 2], (z, y, x), (plane, row)
+                        _follow(scaled, here, there, max(x - half, 0), x + half + 1, modes)
 
 
-@kernel
-def _climb(
+@kernel_part
+def _follow(
     scaled: Singles,
-    window: _Window,
-    z: int,
-    y: int,
-    x: int,
-    mode: Singles,
-    gaps: Singles,
-    totals: Singles,
+    leader: tuple[int, int, int],
+    line: tuple[int, int],
+    left: int,
+    right: int,
+    modes: Singles,
 ) -> None:
-    """Fill `mode` with the colour that a pixel comes to. `gaps` and `totals` are scratch."""
-    depth, height, n_bands, width = scaled.shape
-    lines, (z_scale, y_scale, x_scale) = window.lines, window.squared_sides
-    for band in range(n_bands):
+    (z, y, x), (plane, row), n_bands = leader, line, scaled.shape[2]
+    for column in range(left, min(right, scaled.shape[3])):
+        if np.isnan(modes[plane, row, column, 0]):
+            gap = 0.0
+            for band in range(n_bands):
+                gap += (scaled[plane, row, band, column] - scaled[z, y, band, x]) ** 2
+            if gap < _SAME_START**2:
+                for band in range(n_bands):
+                    modes[plane, row, column, band] = modes[z, y, x, band]
+
+
+@kernel_part
+def _climb(
+    scaled: Singles, window: _Window, z: int, y: int, x: int, mode: Singles, totals: Singles
+) -> None:
+    """Fill `mode` with the colour that a pixel comes to. `totals` is scratch."""
+    z_scale, y_scale, x_scale = window.squared_sides
+    for band in range(len(mode)):
         mode[band] = scaled[z, y, band, x]
     for _ in range(_MOST_SHIFTS if mode[0] < _FAR else 0):
-        count = planes = rows = columns = 0
-        for band in range(n_bands):
-            totals[band] = 0
-        for line in range(len(lines)):
-            plane, row, half = z + lines[line, 0], y + lines[line, 1], lines[line, 2]
-            if 0 <= plane < depth and 0 <= row < height:
-                left, right = max(x - half, 0), min(x + half + 1, width)
-                n_near, places = _add_near(scaled[plane, row], left, right, mode, gaps, totals)
-                count, columns = count + n_near, columns + places
-                planes, rows = planes + n_near * plane, rows + n_near * row
+        count, planes, rows, columns = _sum_near(scaled, window.lines, z, y, x, mode, totals)
         if count == 0:
             return
-        shift = z_scale * (planes / count - z) ** 2 + y_scale * (rows / count - y) ** 2
-        shift += x_scale * (columns / count - x) ** 2
-        z, y, x = int(planes / count + 0.5), int(rows / count + 0.5), int(columns / count + 0.5)
-        for band in range(n_bands):
-            shift += (totals[band] / count - mode[band]) ** 2
-            mode[band] = totals[band] / count
+        planes, rows, columns = planes / count, rows / count, columns / count
+        shift = z_scale * planes**2 + y_scale * rows**2 + x_scale * columns**2
+        z, y, x = int(z + planes + 0.5), int(y + rows + 0.5), int(x + columns + 0.5)
+        for band in range(len(mode)):
+            mean = total(load(totals, band * WIDTH)) / count
+            shift += (mean - mode[band]) ** 2
+            mode[band] = mean
         if shift < _SETTLED:
             return
 
 
 @kernel_part
-def _add_near(
-    line: Singles, left: int, right: int, mode: Singles, gaps: Singles, totals: Singles
-) -> tuple[int, int]:
-    """Add to `totals` the colours within 1 of `mode`. Return their count and summed columns."""
-    # Unsigned indices need no test for wrapping round.
-    first, length = np.uint64(left), np.uint64(right - left)
-    for place in range(length):
-        gaps[place] = 0
-    for band in range(len(mode)):
-        centre = mode[band]
-        for place in range(length):
-            gaps[place] += (line[band, first + place] - centre) ** 2
-    count = columns = 0
-    for place in range(length):
-        is_near = gaps[place] <= 1
-        count, columns = count + is_near, columns + is_near * (left + np.int64(place))
-        gaps[place] = is_near
-    for band in range(len(mode)):
-        total = np.float32(0)
-        for place in range(length):
-            total += gaps[place] * line[band, first + place]
-        totals[band] += total
-    return count, columns
+def _sum_near(
+    scaled: Singles, lines: Ints, z: int, y: int, x: int, mode: Singles, totals: Singles
+) -> tuple[float, float, float, float]:
+    """The count and summed offsets of the window's pixels near `mode`. `totals` gets their sums."""
+    depth, height, n_bands, width = scaled.shape
+    ones, counting = load(_LANES, _ONES), load(_LANES, _COUNTING)
+    count = planes = rows = columns = zeros = load(_LANES, _ZEROS)
+    for band in range(n_bands):
+        store(totals, band * WIDTH, zeros)
+    for line in range(len(lines)):
+        plane, row, half = z + lines[line, 0], y + lines[line, 1], lines[line, 2]
+        if not (0 <= plane < depth and 0 <= row < height):
+            continue
+        left, right = max(x - half, 0), min(x + half + 1, width)
+        while left < right:
+            first = (plane * height + row) * n_bands * width + left
+            gaps = load(_LANES, _TOO_FAR - min(right - left, WIDTH))
+            for band in range(n_bands):
+                steps = multiply_add(-mode[band], ones, load(scaled, first + band * width))
+                gaps = multiply_add(steps, steps, gaps)
+            near = up_to_one(gaps)
+            for band in range(n_bands):
+                values, sums = load(scaled, first + band * width), load(totals, band * WIDTH)
+                store(totals, band * WIDTH, multiply_add(near, values, sums))
+            count = multiply_add(1, near, count)
+            planes = multiply_add(plane - z, near, planes)
+            rows = multiply_add(row - y, near, rows)
+            columns = multiply_add(multiply_add(left - x, ones, counting), near, columns)
+            left += WIDTH
+    return float(total(count)), float(total(planes)), float(total(rows)), float(total(columns))
 
 
 @kernel
 def _link_modes(modes: Singles) -> Ints:
     depth, height, width, n_bands = modes.shape
     flat, parents = modes.reshape(-1, n_bands), singletons(depth * height * width)
-    for pixel in range(len(flat)):
-        for stride, size in ((height * width, depth), (width, height), (1, width)):
-            if pixel // stride % size:
-                gap = 0.0
-                for band in range(n_bands):
-                    gap += (flat[pixel, band] - flat[pixel - stride, band]) ** 2
-                if gap < _SAME_MODE**2:
-                    union(parents, pixel, pixel - stride)
+    for line in range(depth * height):
+        plane, row = divmod(line, height)
+        for column in range(width):
+            pixel = line * width + column
+            for place, stride in ((plane, height * width), (row, width), (column, 1)):
+                if place:
+                    gap = 0.0
+                    for band in range(n_bands):
+                        gap += (flat[pixel, band] - flat[pixel - stride, band]) ** 2
+                    if gap < _SAME_MODE**2:
+                        union(parents, pixel, pixel - stride)
     number_sets(parents)
     return parents

@@ -41,14 +41,15 @@ def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
-    """`multiply_add(factor, lanes, addend)`: `factor * lanes + addend`, for one float `factor`."""
+    """`multiply_add(factor, lanes, addend)`: `factor * lanes + addend`. `factor` may be a float."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
         fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
-        return builder.call(fused, [_spread(builder, values[0]), *values[1:]])
+        factors = values[0] if factor == _lanes else _spread(builder, values[0])
+        return builder.call(fused, [factors, *values[1:]])
 
-    return _lanes(types.float32, lanes, addend), generate
+    return _lanes(factor if factor == _lanes else types.float32, lanes, addend), generate
 
 
 def _at_least(_: Any, lanes: Any, floor: Any) -> Any:
@@ -59,6 +60,28 @@ def _at_least(_: Any, lanes: Any, floor: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", values[0], floors), values[0], floors)
 
     return _lanes(lanes, types.float32), generate
+
+
+def _up_to_one(_: Any, lanes: Any) -> Any:
+    """`up_to_one(lanes)`: 1 for each float that is at most 1, and 0 for the others."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.uitofp(builder.fcmp_ordered("<=", values[0], _VECTOR(1.0)), _VECTOR)
+
+    return _lanes(lanes), generate
+
+
+def _total(_: Any, lanes: Any) -> Any:
+    """`total(lanes)`: the sum of the floats, by halves."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sums, numbers = values[0], ir.VectorType(ir.IntType(32), WIDTH)
+        for half in (8, 4, 2, 1):
+            partners = numbers([lane ^ half for lane in range(WIDTH)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(lanes), generate
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -72,3 +95,4 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 load, store, multiply_add, at_least = map(intrinsic, (_load, _store, _multiply_add, _at_least))
+up_to_one, total = map(intrinsic, (_up_to_one, _total))
