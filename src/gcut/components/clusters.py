@@ -76,7 +76,7 @@ def _growing_centres(bands: Singles, rng: np.random.Generator) -> Iterator[_Fit]
     fitted = bands[:, :: -(-bands.shape[1] // _MOST_FITTED)].copy()
     while True:
         errors = _nearest(bands, centres, classes := np.empty(bands.shape[1], np.int32))
-        totals = errors.cumsum(dtype=np.float64)
+        totals = errors.astype(np.float64).cumsum()
         yield _Fit(centres, classes, totals[-1] / len(errors))
         if errors.max() < _LEAST_ERROR:
             return

@@ -31,8 +31,8 @@ class _Growth(NamedTuple):
     homes: Ints
     sums: Doubles
     colours: Bytes
-    sizes: Longs
-    strides: Longs
+    rims: Bytes
+    steps: tuple[int, ...]
     tolerance: float
 
 
@@ -56,8 +56,10 @@ def grow(
     homes[seeds] = flat[places]
     flat[places] = first + seeds
     sums = counts_and_sums(seeds, len(homes), colours[places])
-    sizes, steps = np.array(owners.shape), strides(owners.shape)
-    growth = _Growth(flat, first, homes, sums, colours, sizes, steps, float(tolerance))
+    steps = tuple(np.outer(strides(owners.shape), (-1, 1)).ravel().tolist())
+    growth = _Growth(
+        flat, first, homes, sums, colours, _rims(owners.shape), steps, float(tolerance)
+    )
     front = _Front(np.full(_N_QUEUES, -1), np.full(_N_QUEUES, -1), np.empty(flat.size, np.int32))
     for start in range(0, len(places), _PIXELS_PER_CALL):
         _start(growth, front, places[start : start + _PIXELS_PER_CALL])
@@ -67,10 +69,18 @@ def grow(
         progress.report("growing regions", done / flat.size)
 
 
+def _rims(shape: tuple[int, ...]) -> Bytes:
+    """For each pixel, a bit for each of its sides at which the image ends."""
+    rims = np.zeros(shape, np.uint8)
+    for side in range(2 * len(shape)):
+        rims.swapaxes(0, side // 2)[-(side % 2)] |= 1 << side
+    return rims.reshape(-1)
+
+
 @kernel
 def _start(growth: _Growth, front: _Front, places: Longs) -> None:
     for pixel in places:
-        _queue_neighbours(growth, front, pixel, _open_sides(growth, pixel))
+        _queue_neighbours(growth, front, pixel)
 
 
 @kernel
@@ -84,22 +94,21 @@ def _take(growth: _Growth, front: _Front, count: int) -> bool:
             return False
         pixel = front.heads[queue]
         front.heads[queue] = front.following[pixel]
-        sides = _open_sides(growth, pixel)
-        region = _nearest_region(growth, pixel, sides)
+        region = _nearest_region(growth, pixel)
         owners[pixel] = growth.first + region
         sums[region, 0] += 1
         for band in range(growth.colours.shape[1]):
             sums[region, 1 + band] += growth.colours[pixel, band]
-        queue = min(queue, _queue_neighbours(growth, front, pixel, sides))
+        queue = min(queue, _queue_neighbours(growth, front, pixel))
     return True
 
 
 @kernel_part
-def _nearest_region(growth: _Growth, pixel: int, sides: int) -> int:
+def _nearest_region(growth: _Growth, pixel: int) -> int:
     """Among the regions that touch a queued pixel, the one whose mean is nearest."""
     best = as_int(-2 - growth.owners[pixel])
-    for side in range(2 * len(growth.sizes)):
-        rival = growth.owners[_neighbour(growth, pixel, sides, side)] - growth.first
+    for side in range(len(growth.steps)):
+        rival = growth.owners[_neighbour(growth, pixel, side)] - growth.first
         may_take = rival >= 0 and rival != best and growth.homes[rival] == growth.homes[best]
         if may_take and _distance(growth, pixel, rival) < _distance(growth, pixel, best):
             best = rival
@@ -107,11 +116,11 @@ def _nearest_region(growth: _Growth, pixel: int, sides: int) -> int:
 
 
 @kernel_part
-def _queue_neighbours(growth: _Growth, front: _Front, pixel: int, sides: int) -> int:
+def _queue_neighbours(growth: _Growth, front: _Front, pixel: int) -> int:
     """Queue a pixel's free neighbours, and return the lowest queue that got one."""
     region, lowest = growth.owners[pixel] - growth.first, _N_QUEUES
-    for side in range(2 * len(growth.sizes)):
-        other = _neighbour(growth, pixel, sides, side)
+    for side in range(len(growth.steps)):
+        other = _neighbour(growth, pixel, side)
         if growth.owners[other] == growth.homes[region]:
             growth.owners[other], front.following[other] = -2 - region, -1
             queue = _distance(growth, other, region)
@@ -124,21 +133,9 @@ def _queue_neighbours(growth: _Growth, front: _Front, pixel: int, sides: int) ->
 
 
 @kernel_part
-def _open_sides(growth: _Growth, pixel: int) -> int:
-    """Two bits for each axis: whether the image goes on before the pixel, and after it."""
-    sides, rest = 0, np.uint32(pixel)
-    for axis in range(len(growth.sizes) - 1, -1, -1):
-        size = np.uint32(growth.sizes[axis])
-        rest, place = np.uint32(rest // size), as_int(rest % size)
-        sides = 4 * sides + (place > 0) + 2 * (place < growth.sizes[axis] - 1)
-    return sides
-
-
-@kernel_part
-def _neighbour(growth: _Growth, pixel: int, sides: int, side: int) -> int:
+def _neighbour(growth: _Growth, pixel: int, side: int) -> int:
     """The pixel on one side, or the same one at the image's edge."""
-    direction = 2 * (side & 1) - 1
-    return as_int(pixel + direction * (sides >> side & 1) * growth.strides[side >> 1])
+    return as_int(pixel + (0 if growth.rims[pixel] >> side & 1 else growth.steps[side]))
 
 
 @kernel_part

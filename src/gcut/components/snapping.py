@@ -46,10 +46,11 @@ def snap(
         models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
     planes, flat_colours = as_planes(seen, cells.ndim), colours.reshape(cells.size, -1)
+    is_settled = np.zeros(cells.size, bool)
     for _ in range(n_sweeps):
         for start in range(0, len(pixels), _PIXELS_PER_CALL):
             batch = pixels[start : start + _PIXELS_PER_CALL]
-            _sweep(planes, flat_colours, models, _ring(cells.ndim), batch)
+            _sweep(planes, flat_colours, models, _ring(cells.ndim), batch, is_settled)
         # A border moves far in the direction of a sweep, but only one pixel against it.
         pixels = pixels[::-1].copy()
     if valid is not None:
@@ -97,7 +98,10 @@ def _sum_alternate(cells: Ints, colours: Bytes, sums: Doubles) -> None:
 
 
 @kernel
-def _sweep(planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: Longs) -> None:
+def _sweep(
+    planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: Longs, is_settled: Bools
+) -> None:
+    """A pixel that stays is settled until one in its ring moves."""
     depth, height, width = planes.shape
     cells, steps, n_faces = planes.reshape(-1), ring.steps, ring.n_faces
     around, jumps = np.empty(len(steps), np.int32), np.empty(len(steps), np.int64)
@@ -105,6 +109,9 @@ def _sweep(planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: L
         jumps[place] = (steps[place, 0] * height + steps[place, 1]) * width + steps[place, 2]
     start = plane = row = -width
     for pixel in pixels:
+        if is_settled[pixel]:
+            continue
+        is_settled[pixel] = True
         if not start <= pixel < start + width:
             plane, row = divmod(pixel // width, height)
             start = pixel - pixel % width
@@ -134,7 +141,9 @@ def _sweep(planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: L
                 if gain > best_gain:
                     best, best_gain = rival, gain
         if best != own and _stays_connected(around, own, ring):
-            cells[pixel] = best
+            cells[pixel], is_settled[pixel] = best, False
+            for jump in jumps:
+                is_settled[min(max(pixel + jump, 0), len(cells) - 1)] = False
 
 
 @kernel_part

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcut.cues.value_range import Extremes, cache_strips, extremes, select, value_range
-from gcut.model.arrays import Array, Bools, Bytes
+from gcut.graph.offsets import face_ends
+from gcut.model.arrays import Array, Bools, Bytes, Doubles
 from gcut.model.image import Image
 
 # Off one half, so that a value which falls between two levels rounds alike in every float type.
@@ -50,22 +51,17 @@ class Stretch(NamedTuple):
         if len(ranges) == 1:
             return plain
         pixels, valid = _as_rows(sample)
-        bands = zip(_bands(pixels), ranges, strict=True)
-        noises = np.array([_noise(_levels(band, valid, *span), valid) for band, span in bands])
-        noises = np.maximum(noises, _CLEAN_NOISE)
+        noises = np.maximum(_noises(_levels(pixels, valid, ranges), valid), _CLEAN_NOISE)
         least = noises[[high > low for low, high in ranges]].min(initial=255)
         return plain._replace(gains=(least / noises).tolist())
 
     def levels(self, image: Image) -> Bytes:
         pixels, valid = _as_rows(image)
-        if self.gains:
-            turned_down = [
-                np.rint(np.arange(256) * gain).astype(np.uint8)[_levels(band, valid, *span)]
-                for band, span, gain in zip(_bands(pixels), self.ranges, self.gains, strict=True)
-            ]
-            levels = np.concatenate(turned_down, axis=-1)
-        else:
-            levels = _levels(pixels[..., :1] if self.is_grey else pixels, valid, *self.ranges[0])
+        levels = _levels(pixels[..., :1] if self.is_grey else pixels, valid, self.ranges)
+        if min(self.gains, default=1) < 1:
+            gains = np.resize(np.array(self.gains, np.float32), levels.shape[1:])
+            for rows in cache_strips(levels):
+                levels[rows] = np.rint(levels[rows] * gains)
         return levels.reshape(*image.shape, -1)
 
     @property
@@ -108,30 +104,38 @@ def _contrast(span: Range) -> float:
     return (high - low) / (max(high, 0) - min(low, 0) or 1)
 
 
-def _levels(pixels: Array, valid: Bools | None, low: float, high: float) -> Bytes:
-    if pixels.dtype == np.uint8 and (low, high) == (0, 255) and valid is None:
+def _levels(pixels: Array, valid: Bools | None, ranges: Sequence[Range]) -> Bytes:
+    """There is one range for all bands, or one for each."""
+    if pixels.dtype == np.uint8 and set(ranges) == {(0, 255)} and valid is None:
         return np.array(pixels, order="C")
-    levels = np.zeros(pixels.shape, np.uint8)
-    if high > low:
-        with np.errstate(all="ignore"):  # Masked pixels may hold anything.
-            for rows in cache_strips(pixels):
-                scaled = np.subtract(pixels[rows], low, dtype=np.float64)
-                scaled *= 255 / (high - low)
-                scaled += _ROUNDING
-                levels[rows] = scaled.clip(0, 255, out=scaled)
-        if valid is not None:
-            levels *= valid[..., None]
+    # Spread over a whole row, since NumPy is slow along a short axis.
+    maps = np.transpose([(low, 255 / (high - low) if high > low else 0) for low, high in ranges])
+    lows, slopes = np.broadcast_to(maps[:, None], (2, *pixels.shape[1:])).copy()
+    levels = np.empty(pixels.shape, np.uint8)
+    with np.errstate(all="ignore"):  # Masked pixels may hold anything.
+        for rows in cache_strips(pixels):
+            scaled = pixels[rows].astype(np.float64, order="C")
+            scaled -= lows
+            scaled *= slopes
+            scaled += _ROUNDING
+            levels[rows] = scaled.clip(0, 255, out=scaled)
+    if valid is not None:
+        levels *= valid[..., None]
     return levels
 
 
-def _noise(band: Bytes, valid: Bools | None) -> float:
-    """The mean step between neighbouring pixels."""
-    total, count = 0, 0
-    for first, second in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
-        steps = np.maximum(band[first], band[second]) - np.minimum(band[first], band[second])
-        steps = select(steps, None if valid is None else valid[first] & valid[second])
-        total, count = total + int(steps.sum(dtype=np.int64)), count + steps.size
-    return total / max(count, 1)
+def _noises(levels: Bytes, valid: Bools | None) -> Doubles:
+    """The mean step between neighbouring pixels, in each band."""
+    totals, count = np.zeros(levels.shape[-1]), 0
+    for first, second in face_ends(levels.shape[:2]):
+        steps = np.maximum(levels[first], levels[second])
+        steps -= np.minimum(levels[first], levels[second])
+        used = np.ones(steps.shape[:2], bool) if valid is None else valid[first] & valid[second]
+        if valid is not None:
+            steps *= used[..., None]
+        totals += steps.sum(axis=0, dtype=np.int64).sum(axis=0)
+        count += int(np.count_nonzero(used))
+    return totals / max(count, 1)
 
 
 def _is_grey(pixels: Array, valid: Bools | None) -> bool:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gcut.graph.offsets import face_ends
+from gcut.graph.offsets import face_ends, strides
 from gcut.model.arrays import Array, Bools, Singles
 
 _MOST_PAIRS = 20_000
@@ -13,7 +13,7 @@ _MOST_PAIRS = 20_000
 def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
     """(2, n, bands) colours of valid pixels that touch: all of them, or a fixed sample."""
     shape, rng, pairs = colours.shape[:-1], np.random.default_rng(0), []
-    for near, far in reversed(face_ends(shape)):
+    for (near, far), stride in zip(face_ends(shape)[::-1], strides(shape)[::-1], strict=True):
         sides, most = colours[near].shape[:-1], _MOST_PAIRS // len(shape)
         usable = None if valid is None else np.flatnonzero(valid[near] & valid[far])
         count = math.prod(sides) if usable is None else len(usable)
@@ -21,8 +21,8 @@ def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
         chosen = np.unravel_index(
             places if usable is None else usable[places], np.maximum(sides, 1)
         )
-        pairs.append(np.stack([colours[near][chosen], colours[far][chosen]]))
-    return np.concatenate(pairs, axis=1, dtype=np.float32)
+        pairs.append(np.add.outer((0, stride), np.ravel_multi_index(chosen, shape)))
+    return colours.reshape(-1, colours.shape[-1]).take(np.hstack(pairs), axis=0).astype(np.float32)
 
 
 def usual_step(colours: Array, valid: Bools | None) -> float:

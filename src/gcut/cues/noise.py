@@ -12,6 +12,7 @@ from gcut.runtime.kernel import as_int, kernel
 _DEVIATIONS = 4.5
 _CLEAR_CORRELATION = 0.35  # Enough to show a scene, however few its pixels
 _LEAST_BLOCKS = 1000
+_GLIMPSE = 500_000  # So many pixels tell most large images from noise.
 _FALSE_SPOTS = 1e-5  # The number that noise may be expected to show
 
 
@@ -20,7 +21,11 @@ def holds_only_noise(storey: Storey) -> bool:
 
     One small thing is too little of a large image to show in the correlation of its pixels.
     """
-    if not _is_white(*storey.flat()):
+    colours, valid = storey.flat()
+    top = slice(-(-_GLIMPSE // colours.shape[1]) + 1)
+    if valid is None and len(colours) > top.stop and not _is_white(colours[top], None):
+        return False
+    if not _is_white(colours, valid):
         return False
     while math.prod(storey.shape) > _LEAST_BLOCKS:
         whole = tuple(slice(max(size // 2, 1)) for size in storey.shape)  # A part block is noisier.

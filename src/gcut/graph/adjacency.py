@@ -57,6 +57,11 @@ def colour_graph(
     return RegionGraph(borders.edges, sums, lengths.astype(np.float64)[:, None])
 
 
+def area_graph(labels: Ints, n_regions: int) -> RegionGraph:
+    """The graph whose only region sum is the area."""
+    return colour_graph(labels, n_regions, np.empty((*labels.shape, 0), np.uint8))
+
+
 def counts_and_sums(groups: Ints, n_groups: int, values: Array) -> Doubles:
     """For each group, its size and then the sum of each column of `values`. -1 is no group."""
     sums = np.zeros((n_groups, 1 + values.shape[-1]))

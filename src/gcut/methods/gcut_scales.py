@@ -5,12 +5,12 @@ import numpy as np
 from gcut.components.cells import Cells
 from gcut.components.enlarging import enlarge, pieces_of
 from gcut.components.pair_features import Picture
-from gcut.components.statistics import mean_colours
+from gcut.components.statistics import AREA, mean_colours
 from gcut.cues.storey import Storey
 from gcut.cuts.genetic.decoding import split_tree
-from gcut.graph.adjacency import counts_and_sums, find_borders
+from gcut.graph.adjacency import area_graph, counts_and_sums
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import put_in_raster_order, region_areas
+from gcut.graph.labels import put_in_raster_order
 from gcut.graph.scales import in_order
 from gcut.graph.tree import cut_tree, join_heights, tree_through
 from gcut.methods.gcut_choice import SURELY_TWO, Choice
@@ -39,14 +39,12 @@ def full_size_scales(working: Scales, pyramid: list[Storey]) -> Scales:
         origins = put_in_raster_order(atoms.reshape(-1), working.n_atoms)
     else:
         atoms, origins = pieces_of(atoms, valid)
-    edges, areas = find_borders(atoms, len(origins)).edges, region_areas(atoms, len(origins))
-    return enlarged_scales(working, atoms, origins, edges, areas)
+    return enlarged_scales(working, atoms, origins, area_graph(atoms, len(origins)))
 
 
-def enlarged_scales(
-    working: Scales, atoms: Ints, origins: Ints, edges: Ints, areas: Doubles
-) -> Scales:
+def enlarged_scales(working: Scales, atoms: Ints, origins: Ints, graph: RegionGraph) -> Scales:
     """Carry scales over to larger atoms, each of which is a piece of the one in `origins`."""
+    edges, areas = graph.edges, graph.region_sums[:, AREA]
     strengths = np.minimum(join_heights(working.tree, working.n_atoms, origins[edges]), 1)
     regions = cut_tree(working.tree, working.n_atoms, working.n_chosen)[origins]
     regions = _reconnected(regions, edges, strengths, areas * (working.atoms.size / atoms.size))

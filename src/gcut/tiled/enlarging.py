@@ -9,7 +9,7 @@ import numpy as np
 
 from gcut.components.enlarging import enlarge, pieces_of
 from gcut.cues.storey import Storey
-from gcut.graph.adjacency import colour_graph
+from gcut.graph.adjacency import area_graph
 from gcut.methods.gcut_scales import enlarged_scales
 from gcut.model.arrays import Bytes, Doubles, Ints
 from gcut.model.image import Image
@@ -48,7 +48,7 @@ def tiled_full_size(
     atoms, graph, atom_of_piece, told = stitch(grid, tasks, _join, "placing boundaries", workers)
     origins = np.empty(graph.n_regions, np.int32)
     origins[atom_of_piece] = np.concatenate(told)
-    return enlarged_scales(working, atoms, origins, graph.edges, graph.region_sums[:, 0])
+    return enlarged_scales(working, atoms, origins, graph)
 
 
 def _enlarge(
@@ -65,7 +65,7 @@ def _enlarge(
     )
     pieces, cell_of_piece = pieces_of(cells[tile.core], valid)
     origins = present[cell_of_piece]
-    graph = colour_graph(pieces, len(origins), np.empty((*pieces.shape, 0), np.uint8))
+    graph = area_graph(pieces, len(origins))
     faces = [
         [(face(pieces, axis, layer, layer + 1), origins) for layer in (0, size - 1)]
         for axis, size in enumerate(tile.shape)
