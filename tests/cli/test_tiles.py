@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+import dask
 import distributed
 import numpy as np
 import pytest
@@ -75,7 +76,10 @@ def test_a_cluster_gives_the_same_files(monkeypatch):
     gcut("segment", *options, "-o", "local")
     monkeypatch.setattr("gcut.cli.terminal._SECONDS_BETWEEN_LINES", 0)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster,
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": 1}),
+    ):
         ran = gcut("segment", *options, "-o", "out", "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks > 9
     assert (ran.status, contents("out")) == (0, contents("local"))

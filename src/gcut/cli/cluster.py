@@ -20,6 +20,7 @@ def connected_to(address: str | None) -> Iterator[None]:
     require_extra("dask", "--scheduler", GcutError)
     import asyncio
 
+    from dask import config
     from distributed import Client
     from distributed.comm.addressing import get_address_host_port
 
@@ -31,7 +32,9 @@ def connected_to(address: str | None) -> Iterator[None]:
         ) from None
     if not asyncio.run(_is_scheduler(address)):
         raise GcutError(f"no Dask scheduler answers at {address}")
-    with Client(address) as client:
+    # The table's tasks carry the compressed labels, and a user can do nothing about their size.
+    any_size = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+    with config.set(any_size), Client(address) as client:
         if not client.nthreads():
             note(f"Waiting for a worker to join {address}.")
             client.wait_for_workers(1)

@@ -1,5 +1,6 @@
 """Short names for the array types in use."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -21,4 +22,4 @@ def as_planes(array: Array, n_axes: int) -> Array:
 
 def is_lazy(array: object) -> bool:
     """Whether this is a Dask array. Dask need not be installed."""
-    return type(array).__module__.startswith("dask.")
+    return isinstance(array, getattr(sys.modules.get("dask.array"), "Array", ()))

@@ -126,8 +126,11 @@ class Image:
         """The same image in memory."""
         if not self.is_lazy:
             return self
-        image = replace(self, pixels=np.asarray(self.pixels), valid=None)
-        return image if self.valid is None else image.masked(self.valid)
+        from dask.base import compute
+
+        pixels, valid = compute(self.pixels, self.valid)  # Together, they read their source once.
+        image = replace(self, pixels=np.asarray(pixels), valid=None)
+        return image if valid is None else image.masked(valid)
 
     @classmethod
     def from_array(cls, array: ArrayLike, channel_axis: ChannelAxis = "auto") -> Self:

@@ -1,7 +1,8 @@
 """How an image is cut into tiles, and how work on them reaches Dask."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
 from typing import Any, NamedTuple, Self
@@ -9,10 +10,13 @@ from typing import Any, NamedTuple, Self
 import dask.array as da
 import numpy as np
 from dask import base, config, optimization, threaded
+from dask.array.core import slices_from_chunks
 from dask.delayed import Delayed, delayed
 from dask.highlevelgraph import HighLevelGraph
+from numpy.typing import DTypeLike
 
 from gcut.runtime import progress
+from gcut.runtime.threads import available_cores
 
 Index = tuple[int, ...]
 
@@ -76,7 +80,8 @@ class Grid(NamedTuple):
         chunks = self.chunks + tuple((size,) for size in array.shape[len(self.chunks) :])
         if isinstance(array, da.Array):
             return array.rechunk(chunks, method="tasks")
-        return da.from_array(array, chunks, name=False)
+        # `da.from_array` would copy all of it, even of a mapped file.
+        return assembled((array[box] for box in slices_from_chunks(chunks)), chunks, array.dtype)
 
     def windows(self, array: Any, beyond: int | str = "none") -> list[Delayed]:
         """Each tile of an array with its halo. By default the halo ends where the image does."""
@@ -84,6 +89,14 @@ class Grid(NamedTuple):
         rims = dict.fromkeys(range(array.ndim), "none") | dict.fromkeys(depths, beyond)
         wider = da.overlap.overlap(self.cut(array), depths, rims, allow_rechunk=False)
         return list(wider.to_delayed().flat)
+
+
+def assembled(blocks: Iterable[Any], chunks: tuple[Index, ...], dtype: DTypeLike) -> Any:
+    """A Dask array of blocks, or of tasks that give them, in raster order."""
+    name = f"tiles-{uuid.uuid4().hex}"
+    keys = ((name, *index) for index in np.ndindex(*map(len, chunks)))
+    meta = np.empty((0,) * len(chunks), dtype)
+    return da.Array(dict(zip(keys, blocks, strict=True)), name, chunks, meta=meta)
 
 
 def later(function: Callable[..., Any], *arguments: Any) -> Delayed:
@@ -113,21 +126,40 @@ def compute(tasks: Sequence[Any], stage: str, workers: int | None) -> list[Any]:
     get = base.get_scheduler() or threaded.get
     with progress.only(stage):
         if hasattr(client := getattr(get, "__self__", None), "gather"):
-            return _gather(client, get(graph, keys, sync=False), stage)
+            return _on_cluster(client, graph, keys, stage)
+        # Left to itself, Dask starts four threads more than there are cores, off the main thread.
+        workers = workers or config.get("num_workers", None) or available_cores()
         is_executor = isinstance(config.get("scheduler", None), Executor)  # Its size is its own.
         size = {} if is_executor else {"num_workers": workers}
         return list(get(graph, keys, callbacks=[(None, None, None, tell, None)], **size))
 
 
-def _gather(client: Any, futures: list[Any], stage: str) -> list[Any]:
+def _on_cluster(client: Any, graph: Any, keys: list[Any], stage: str) -> list[Any]:
     """A cluster calls no callbacks, so its progress is counted in results."""
     from distributed import as_completed
 
-    for n_done, future in enumerate(as_completed(futures), 1):
-        if future.status in ("error", "cancelled"):
-            future.result()  # This raises the cause, before the others are waited for.
-        progress.report(stage, n_done / len(futures))
-    return list(client.gather(futures))
+    if _is_on_a_worker():  # Only `get` itself lends the worker's thread to the tasks it waits for.
+        return list(client.get(graph, keys))
+    futures = client.get(graph, keys, sync=False)
+    try:
+        for n_done, future in enumerate(as_completed(futures, loop=client.loop), 1):
+            if future.status in ("error", "cancelled"):
+                future.result()  # This raises the cause, before the others are waited for.
+            progress.report(stage, n_done / len(futures))
+        return list(client.gather(futures))
+    finally:
+        for future in futures:
+            future.release()
+
+
+def _is_on_a_worker() -> bool:
+    from distributed import get_worker
+
+    try:
+        get_worker()
+    except ValueError:
+        return False
+    return True
 
 
 class _Box:

@@ -1,11 +1,9 @@
 """From the pieces that each tile holds to the atoms of the whole image, and their graph."""
 
-import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
-import dask.array as da
 import imagecodecs
 import numpy as np
 from dask.delayed import Delayed
@@ -16,7 +14,7 @@ from gcut.graph.labels import first_pixels, relabel
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
 from gcut.model.graph import RegionGraph
 from gcut.runtime import progress
-from gcut.tiled.grid import Grid, Index, Tile, compute, later
+from gcut.tiled.grid import Grid, Index, Tile, assembled, compute, later
 
 
 class Pieces(NamedTuple):
@@ -150,11 +148,11 @@ def _in_raster_order(groups: Ints, firsts: Longs) -> Ints:
 
 
 def _lazy_atoms(grid: Grid, parts: dict[int, Pieces], numbers: list[Ints]) -> Any:
-    name, tasks = f"atoms-{uuid.uuid4().hex}", {}
-    for number, (index, tile) in enumerate(zip(np.ndindex(grid.counts), grid.tiles(), strict=True)):
+    tasks = []
+    for number, tile in enumerate(grid.tiles()):
         packed = parts[number].packed if number in parts else None
-        tasks[name, *index] = (partial(_unpack, packed, tile.shape, numbers[number]),)
-    return da.Array(tasks, name, grid.chunks, meta=np.empty((0,) * len(grid.chunks), np.int32))
+        tasks.append((partial(_unpack, packed, tile.shape, numbers[number]),))
+    return assembled(tasks, grid.chunks, np.int32)
 
 
 def _unpack(packed: bytes | None, shape: Index, numbers: Ints) -> Ints:

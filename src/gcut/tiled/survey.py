@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from dask.delayed import Delayed
 
 from gcut.cues.levels import Stretch, Survey
 from gcut.cues.noise import holds_only_noise
@@ -36,7 +36,6 @@ class Plan(NamedTuple):
     mixing: Mixing
     steps: list[Index]
     is_noise: bool
-    is_rgb: bool
 
     def sides(self, n_axes: int) -> Index:
         """The size of a working pixel."""
@@ -50,22 +49,15 @@ class Plan(NamedTuple):
             if weights is None
             else weights.shape[1]
         )
-        valid = None if image.valid is None else grid.cut(image.valid)[..., None]
-        chunks = (*grid.shrunk(sides).chunks, (n_bands + (valid is not None),))
+        has_mask = image.valid is not None
+        chunks = (*grid.shrunk(sides).chunks, (n_bands + has_mask,))
         meta = np.empty((0,) * image.pixels.ndim, np.uint8)
-        pixels = grid.cut(image.pixels)
-        return da.map_blocks(_Viewer(self, sides), pixels, valid, chunks=chunks, meta=meta)
+        view = partial(self._view, sides, has_mask)
+        return _tiles(image, grid).map_blocks(view, chunks=chunks, meta=meta)
 
-
-class _Viewer(NamedTuple):
-    plan: Plan
-    sides: Index
-
-    def __call__(self, pixels: Array, valid: Bools | None) -> Bytes:
-        tile = _tile(pixels, None if valid is None else valid[..., 0], self.plan.is_rgb)
-        views = self.plan.mixing.views(_levels(tile, self.plan.stretch))
-        colours, used = views.block_means(self.sides)
-        if valid is None:
+    def _view(self, sides: Index, has_mask: bool, tile: Image) -> Bytes:
+        colours, used = self.mixing.views(_levels(tile, self.stretch)).block_means(sides)
+        if not has_mask:
             return colours
         mask = np.ones(colours.shape[:-1], bool) if used is None else used
         return np.concatenate([colours, mask[..., None]], axis=-1)
@@ -82,7 +74,7 @@ def as_storey(block: Bytes) -> Storey:
 def make_plan(image: Image, side: int, workers: int | None) -> Plan | None:
     """Read every tile once, and a few of them again. None if all is masked."""
     grid = Grid.of(image.shape, side)
-    tiles = _tiles(image, grid)
+    tiles = _tiles(image, grid).to_delayed().ravel()
     crop_side = max(round((_CROPPED_PIXELS / len(tiles)) ** (1 / len(image.shape))), 4)
     tasks = [later(_survey, tile, crop_side) for tile in tiles]
     surveys, counts, crops = zip(*compute(tasks, "surveying", workers), strict=True)
@@ -99,13 +91,14 @@ def make_plan(image: Image, side: int, workers: int | None) -> Plan | None:
     samples = [mixing.views(sample) for sample in samples]
     is_noise = all(holds_only_noise(sample) for sample in samples)
     steps = _halvings_allowed(image, sum(counts), side, samples[0])
-    return Plan(stretch, mixing, steps, is_noise, image.is_rgb)
+    return Plan(stretch, mixing, steps, is_noise)
 
 
-def _tiles(image: Image, grid: Grid) -> list[Delayed]:
-    pixels = grid.windows(image.pixels)
-    valid = [None] * len(pixels) if image.valid is None else grid.windows(image.valid)
-    return [later(_tile, *pair, image.is_rgb) for pair in zip(pixels, valid, strict=True)]
+def _tiles(image: Image, grid: Grid) -> Any:
+    """A Dask array whose blocks are images. In one graph, pixels and mask share their reading."""
+    pixels, axes = grid.cut(image.pixels), range(image.pixels.ndim)
+    valid = (None, None) if image.valid is None else (grid.cut(image.valid), axes[:-1])
+    return da.blockwise(_tile, axes, pixels, axes, *valid, is_rgb=image.is_rgb, meta=pixels)
 
 
 def _tile(pixels: Array, valid: Bools | None, is_rgb: bool) -> Image:

@@ -22,8 +22,8 @@ def map_blocks_by_row(
     from dask.base import compute
     from dask.delayed import delayed
 
-    pairs = zip(labels.chunksize, grain, strict=True)
-    sides = tuple(-(-side // step) * step for side, step in pairs)
+    pairs = zip(labels.chunks, grain, strict=True)
+    sides = tuple(-(-lengths[0] // step) * step for lengths, step in pairs)
     for top in range(0, len(labels), sides[0]):
         progress.report("writing labels", top / len(labels))
         blocks = labels[top : top + sides[0]].rechunk(sides).to_delayed().flat
