@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bools, Ints, Longs
-from gcut.model.errors import refuse_volume
+from gcut.model.arrays import Bools, Ints, Longs
+from gcut.model.errors import OutputError
 from gcut.model.image import Georeference
 from gcut.model.strips import row_strips
 from gcut.runtime.kernel import kernel, kernel_part
@@ -17,16 +17,17 @@ def region_features(
     labels: Ints, n_regions: int, georeference: Georeference | None = None
 ) -> list[dict[str, Any]]:
     """A GeoJSON feature for each region, which must be one face-connected piece."""
-    refuse_volume(labels.shape, "polygons")
+    if labels.ndim == 3:
+        raise OutputError("a volume cannot be given as polygons: its labels, table and overlay can")
     corners, rings = _trace(labels)
-    x: Array = corners[:, 0]
-    y: Array = corners[:, 1]
     keeps_turn = True
     if georeference and georeference.transform:
-        x, y = georeference.place(x, y)
+        x, y = (places.tolist() for places in georeference.place(*corners.T))
         a, b, _, d, e, _ = georeference.transform
         keeps_turn = a * e > b * d  # GeoJSON wants the outer ring anticlockwise.
-    points = list(zip(x.tolist(), y.tolist(), strict=True))
+    else:  # Points share their numbers, which are slow to make.
+        x, y = np.arange(max(labels.shape) + 1).astype(object)[corners.T]
+    points = list(zip(x, y, strict=True))
 
     polygons: list[list[Ring]] = [[] for _ in range(n_regions)]
     start = 0

@@ -4,30 +4,37 @@ from itertools import pairwise
 
 import numpy as np
 
-from gcut.model.arrays import Ints
+from gcut.model.arrays import Bytes, Ints, Longs
+from gcut.model.runs import find_runs
+from gcut.runtime.kernel import kernel
+
+_MOST_LETTERS = 13  # Of one length
+_ZERO = ord("0")
 
 
 def coco_counts(labels: Ints, n_regions: int) -> list[str]:
     """For each region, the lengths of the runs outside and inside it, down the columns, as text."""
     flat = labels.ravel(order="F")
-    limits = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1, [flat.size]])
-    label_of_run = flat[limits[:-1]]
-    order = np.argsort(label_of_run, kind="stable")
-    runs = np.column_stack([limits[order], limits[order + 1]])
-    texts = []
-    for first, last in pairwise(np.bincount(label_of_run, minlength=n_regions + 1).cumsum()):
-        lengths = np.diff(runs[first:last].ravel(), prepend=0, append=flat.size).tolist()
-        texts.append(_compress(lengths if lengths[-1] else lengths[:-1]))
-    return texts
+    starts, lengths = find_runs(flat)
+    order = np.argsort(flat[starts], kind="stable")
+    runs = np.column_stack([starts, starts + lengths])[order]
+    limits = np.bincount(flat[starts], minlength=n_regions + 1).cumsum().tolist()
+    texts = (_compress(runs[first:last].ravel(), flat.size) for first, last in pairwise(limits))
+    return [text.tobytes().decode() for text in texts]
 
 
-def _compress(lengths: list[int]) -> str:
+@kernel
+def _compress(ends: Longs, size: int) -> Bytes:
     """From the fourth on, a length is told from the last of its kind, five bits to a letter."""
-    letters = bytearray()
-    for place, length in enumerate(lengths):
-        rest = length - lengths[place - 2] if place > 2 else length
+    letters, count = np.empty(_MOST_LETTERS * (len(ends) + 1), np.uint8), 0
+    start = last = before_last = 0
+    for place in range(len(ends) + (ends[-1] < size)):
+        length = (ends[place] if place < len(ends) else size) - start
+        rest = length - before_last if place > 2 else length
+        start, before_last, last = start + length, last, length
         while not -16 <= rest < 16:
-            letters.append(ord("0") + 32 + rest % 32)
-            rest >>= 5
-        letters.append(ord("0") + rest % 32)
-    return letters.decode()
+            letters[count] = _ZERO + 32 + rest % 32
+            rest, count = rest >> 5, count + 1
+        letters[count] = _ZERO + rest % 32
+        count += 1
+    return letters[:count]

@@ -7,6 +7,7 @@ import numpy as np
 
 from gcut.graph.adjacency import distinct_pairs
 from gcut.model.arrays import Array, Doubles, Ints, Longs, as_planes
+from gcut.model.runs import renumbered
 from gcut.model.strips import row_strips
 from gcut.runtime.kernel import kernel, kernel_part
 
@@ -58,12 +59,10 @@ def tally_tile(rimmed: Ints, pixels: Array, origin: Sequence[int]) -> Tally:
 
     `rimmed` has the tile's labels and one more pixel on every side: 0 beyond the image.
     """
-    flat = rimmed.reshape(-1)
-    starts = np.flatnonzero(np.concatenate([[True], flat[1:] != flat[:-1]]))
-    present = np.union1d(flat[starts], [0]).astype(np.int64)
-    numbers = present.searchsorted(flat[starts]).astype(np.int32)
-    local = numbers.repeat(np.diff(starts, append=flat.size)).reshape(rimmed.shape)
-    return _tally(local, present, pixels, origin, rim=1)
+    present, local = renumbered(rimmed)
+    if present[0] > 0:
+        present, local = np.append(0, present), local + 1
+    return _tally(local, present.astype(np.int64), pixels, origin, rim=1)
 
 
 def combine(tallies: Sequence[Tally]) -> Tally:

@@ -26,16 +26,23 @@ class _Matching(NamedTuple):
     seeker_of: Ints
 
 
-def match_pixels(targets: Bools, seekers: Bools, radius: float) -> Bools:
-    """For each pixel of `targets` in raster order, whether a seeker within `radius` takes it.
+def match_pixels(found: Bools, true: Bools, radius: float) -> Bools:
+    """For each pixel of `found` in raster order, whether it has a true one within `radius`.
 
     The nearest pairs are made first, and then moved only as far as making more pairs requires.
     """
+    # A search that must fail goes through all that it can reach, so the scarcer side seeks.
+    if np.count_nonzero(found) < np.count_nonzero(true):
+        return _largest_matching(found, true, radius).target_of >= 0
+    return _largest_matching(true, found, radius).seeker_of >= 0
+
+
+def _largest_matching(seekers: Bools, targets: Bools, radius: float) -> _Matching:
+    height, width = targets.shape
     before = np.zeros(targets.size + 1, np.int32)
     np.cumsum(targets, out=before[1:])
-    places = np.ascontiguousarray(np.argwhere(seekers))
+    places = np.column_stack(np.divmod(np.flatnonzero(seekers), width))
     target_of, seeker_of = np.full(len(places), -1, np.int32), np.full(before[-1], -1, np.int32)
-    height, width = targets.shape
     matching = _Matching(places, before, height, width, target_of, seeker_of)
 
     steps = range(-_GREEDY_RADIUS, _GREEDY_RADIUS + 1)
@@ -43,9 +50,10 @@ def match_pixels(targets: Bools, seekers: Bools, radius: float) -> Bools:
         if length <= min(radius, _GREEDY_RADIUS):
             _pair_at_offset(matching, down, right)
     half_widths = np.sqrt(radius**2 - np.arange(int(radius) + 1) ** 2).astype(np.int64)
-    while _augment(matching, half_widths):
+    in_reach = np.ones(len(places), bool)
+    while _augment(matching, half_widths, in_reach):
         pass
-    return seeker_of >= 0
+    return matching
 
 
 @kernel
@@ -59,16 +67,19 @@ def _pair_at_offset(matching: _Matching, down: int, right: int) -> None:
 
 
 @kernel
-def _augment(matching: _Matching, half_widths: Longs) -> int:
-    """Search breadth first from all single seekers at once. Return how many pairs were gained."""
+def _augment(matching: _Matching, half_widths: Longs, in_reach: Bools) -> int:
+    """Search breadth first from all single seekers at once. Return how many pairs were gained.
+
+    A seeker that finds no target at all loses its mark in `in_reach`, and never searches again.
+    """
     n_seekers, n_targets = len(matching.target_of), len(matching.seeker_of)
     queue, roots = np.empty(n_seekers, np.int32), singletons(n_seekers)
     reached_from = np.empty(n_targets, np.int32)
     unseen = singletons(n_targets + 1)  # Leads from any target to the next one not yet reached.
     head = tail = gained = 0
     for seeker in range(n_seekers):
-        if matching.target_of[seeker] < 0:
-            queue[tail] = seeker
+        if matching.target_of[seeker] < 0 and in_reach[seeker]:
+            queue[tail], in_reach[seeker] = seeker, False
             tail += 1
     while head < tail:
         seeker = queue[head]
@@ -81,6 +92,7 @@ def _augment(matching: _Matching, half_widths: Longs) -> int:
             row = matching.seekers[seeker, 0] + (gap if turn % 2 else -gap)
             reach = half_widths[gap]
             target, stop = _targets_in_row(matching, row, column - reach, column + reach)
+            in_reach[seeker] |= target < stop
             while find(unseen, target) < stop:
                 target = find(unseen, target)
                 unseen[target], reached_from[target] = target + 1, seeker

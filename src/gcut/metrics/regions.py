@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
 from gcut.model.arrays import Array, Doubles
+from gcut.model.runs import find_runs
 
 
 class RegionScores(NamedTuple):
@@ -85,10 +86,9 @@ def _compare(found: Array, true: Array) -> tuple[float, float, float]:
 
 def _overlaps(found: Array, true: Array) -> tuple[Array, Array, Doubles]:
     """The row, column and count of each filled cell of the contingency table."""
-    # Only runs of like pixels are sorted, and they are far fewer than the pixels.
-    starts = np.flatnonzero(np.r_[True, (found[1:] != found[:-1]) | (true[1:] != true[:-1])])
+    starts, lengths = find_runs(found, true)
     rows = np.unique(found[starts], return_inverse=True)[1]
     true_labels, columns = np.unique(true[starts], return_inverse=True)
     cells, cell_of_run = np.unique(rows * len(true_labels) + columns, return_inverse=True)
-    counts = np.bincount(cell_of_run, np.diff(starts, append=len(found)))
+    counts = np.bincount(cell_of_run, lengths)
     return *np.divmod(cells, len(true_labels)), counts.astype(np.float64, copy=False)

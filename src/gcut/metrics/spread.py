@@ -8,6 +8,7 @@ from gcut.metrics.inputs import checked_labels
 from gcut.model.arrays import Array, Ints
 from gcut.model.errors import InputError
 from gcut.model.image import ChannelAxis, Image
+from gcut.model.runs import renumbered
 from gcut.model.strips import row_strips
 
 _STRIP_SIZE = 1 << 14  # Pixels whose floats fit the processor's cache
@@ -40,14 +41,7 @@ def sm(
     found, pixels = checked_labels(found, used)[0], image.pixels
     if used is not None:
         found, pixels = found[used], pixels[used]
-    return _mean_spread(_numbered(found.ravel()), pixels.reshape(found.size, -1))
-
-
-def _numbered(labels: Array) -> Ints:
-    """From 0 without gaps. Only runs are sorted, and they are far fewer than the pixels."""
-    starts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
-    numbers = np.unique(labels[starts], return_inverse=True)[1].astype(np.int32)
-    return numbers.repeat(np.diff(starts, append=len(labels)))
+    return _mean_spread(renumbered(found.ravel())[1], pixels.reshape(found.size, -1))
 
 
 def _mean_spread(regions: Ints, colours: Array) -> float:

@@ -156,7 +156,7 @@ class Image:
         if (shape := np.shape(mask)) != self.shape:
             raise InputError(f"the mask's shape is {shape}, but the image's is {self.shape}")
         valid = cast(Array, mask) if self.is_lazy and is_lazy(mask) else np.asarray(mask)
-        valid = np.nan_to_num(valid) != 0
+        valid = np.nan_to_num(valid).astype(bool, copy=False)
         if self.valid is not None:
             valid = valid & self.valid
         if is_lazy(valid):

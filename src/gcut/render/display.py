@@ -56,33 +56,33 @@ def _is_bright_grey(image: Image) -> bool:
     return image.pixels.shape[-1] == 1 and bool(image.pixels.max(initial=0, where=used) >= _DIM)
 
 
-def _sample(pixels: Array, valid: Array | None) -> Doubles:
+def _sample(pixels: Array, valid: Array | None) -> Array:
     """(n, bands) values of valid pixels, spread over the image."""
-    height, width, _ = pixels.shape
+    height, width, n_bands = pixels.shape
     count = height * width if valid is None else np.count_nonzero(valid)
     step = count // _SAMPLE_SIZE | 1
-    places = [
-        np.arange(rows.start * width, rows.stop * width, step)
-        if valid is None
-        else rows.start * width + np.flatnonzero(valid[rows])[::step]
-        for rows in row_strips(height, width)
-    ]
-    return np.asarray(pixels[np.divmod(np.concatenate(places), width)], np.float64)
+    parts = []
+    for rows in row_strips(height, width):
+        chosen = np.s_[::step] if valid is None else np.flatnonzero(valid[rows])[::step]
+        parts.append(pixels[rows].reshape(-1, n_bands)[chosen].copy())
+    return np.concatenate(parts)
 
 
-def _stretch(pixels: Array, sample: Doubles, is_colour: bool, picture: Bytes) -> None:
+def _stretch(pixels: Array, sample: Array, is_colour: bool, picture: Bytes) -> None:
+    exact = np.float32 if pixels.itemsize <= 2 else np.float64
     # One range for red, green and blue keeps hues. Other bands may differ in unit.
-    values = sample.reshape(-1, 1) if is_colour else sample
-    low, high = _percentiles(values.T, _PERCENTILES)
-    low, high = np.where(high > low, (low, high), (values.min(axis=0), values.max(axis=0)))
-    low, gains = low[:, None], 1 / np.where(high > low, high - low, 1)[:, None]
+    values = (sample.reshape(1, -1) if is_colour else sample.T).astype(exact, order="C")
+    least, low, high, most = _percentiles(values, (0, *_PERCENTILES, 100))[..., None]
+    low, high = np.where(high > low, (low, high), (least, most))
+    gains = 1 / np.where(high > low, high - low, 1)
     tints = _tints(pixels.shape[-1]).astype(np.float32)
 
     def mixed(colours: Array) -> Array:
-        bands = colours.reshape(-1, colours.shape[-1]).T.astype(np.float64, order="C")
+        bands: Array = colours.reshape(-1, colours.shape[-1]).T.astype(exact, order="C")
         bands -= low
-        shares = np.multiply(bands, gains, out=bands).astype(np.float32)
-        return np.asarray(np.fmax(shares.clip(0, 1), 0).T @ tints)  # Drops NaN too.
+        bands *= gains
+        shares = np.fmax(bands.clip(0, 1, out=bands), 0, out=bands)  # Drops NaN too.
+        return np.asarray(shares.astype(np.float32, copy=False).T @ tints)
 
     median, white = _percentiles(mixed(sample).ravel(), (50, _PERCENTILES[1]))
     gamma = _DARK_GAMMA if median < _DARK * white else 1
@@ -93,10 +93,10 @@ def _stretch(pixels: Array, sample: Doubles, is_colour: bool, picture: Bytes) ->
             picture[rows].reshape(-1, 3)[:] = curve.take(steps.astype(np.intp), mode="clip")
 
 
-def _percentiles(values: Array, percents: tuple[float, float]) -> Array:
-    """Along the last axis. NumPy sorts with vector instructions, but selects two ranks without."""
+def _percentiles(values: Array, percents: tuple[float, ...]) -> Array:
+    """Along the last axis. NumPy sorts with vector instructions, but selects ranks without."""
     ranks = np.rint(np.multiply(percents, (values.shape[-1] - 1) / 100)).astype(np.intp)
-    return np.sort(np.ascontiguousarray(values))[..., ranks].T
+    return np.sort(values)[..., ranks].T
 
 
 def _tints(n_bands: int) -> Doubles:
