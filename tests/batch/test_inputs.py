@@ -55,6 +55,19 @@ def test_other_files_are_left_out_and_mentioned():
     assert "Left out 2 other files" in ran.err
 
 
+@pytest.mark.parametrize("command", [["segment"], ["compare", "--methods", "felzenszwalb"]])
+def test_a_shells_list_may_hold_other_files(command):
+    save_stripes("a.png")
+    save_stripes("b.scan")
+    for name in ("a.MOV", "notes.txt"):
+        Path(name).write_text("text")
+    ran = gcut(*command, *sorted(Path().iterdir()), "-o", "out")
+    assert (ran.status, "Left out 2 other files" in ran.err) == (0, True)
+    assert {name.rsplit(".", 2)[0] for name in contents("out")} == {"a", "b"}
+    assert gcut(*command, "a.MOV", "notes.txt").status == 1
+    assert "not an image" in gcut(*command, "notes.txt").problems[0]
+
+
 @pytest.mark.parametrize("place", ["in", "in/**/*.png"])
 def test_a_loop_of_links_is_walked_once(place):
     save_stripes("in/a.png")

@@ -2,14 +2,18 @@ import errno
 import itertools
 import json
 import os
+import shutil
 from pathlib import Path
 
+import numpy as np
 import PIL.Image
 import pytest
 
+from gcut.batch.records import input_digest, read_record
 from gcut.batch.staging import Staging
 from gcut.model.errors import OutputError
 from tests.commands import contents, n_regions, records, save_stripes, segment
+from tests.scenes import QUAD_COLOURS, quadrants
 
 
 @pytest.fixture(autouse=True)
@@ -160,3 +164,15 @@ def test_a_full_disk_stops_the_batch_and_keeps_earlier_results(monkeypatch):
     assert (ran.status, contents("out")) == (1, before)
     assert [os.strerror(errno.ENOSPC) in problem for problem in ran.problems] == [True]
     assert "1 failed, 2 not tried" in ran.out
+
+
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_the_record_of_an_earlier_version_is_known_as_ones_own(version):
+    """Each is of `gcut segment a.npy -o OUT --method kmeans --save table` on clean quadrants."""
+    np.save("a.npy", QUAD_COLOURS[quadrants(16) - 1].astype(np.uint8))
+    Path("out").mkdir()
+    shutil.copy(Path(__file__).parent / "records" / f"{version}.json", "out/a.json")
+    record = read_record(Path("out/a"))
+    assert (record.is_intact, record.n_regions, list(record.outputs)) == (True, 4, ["table"])
+    assert record.source.sha256 == input_digest(Path("a.npy"))
+    assert (segment("a.npy", "-o", "out").status, records("out")) == (0, ["a"])

@@ -74,7 +74,7 @@ def test_one_worker_is_one_thread(monkeypatch):
 def test_a_cluster_gives_the_same_files(monkeypatch):
     options = ["mosaic.tif", "--tile-size", 128, "--save", "labels,zarr,table,overlay"]
     gcut("segment", *options, "-o", "local")
-    monkeypatch.setattr("gcut.cli.terminal._SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("gcut.cli.progress._SECONDS_BETWEEN_LINES", 0)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster,

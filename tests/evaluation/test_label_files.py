@@ -46,13 +46,29 @@ def test_a_folder_of_gcut_results_is_paired_by_name(tmp_path):
     assert len(find_truths("photos/b.2.jpg", tmp_path / "truth")) == 2
 
 
+def test_one_run_is_scored_against_another_whatever_else_they_saved(tmp_path):
+    for run in ("first", "second"):
+        for name in ("a.labels.tif", "a.labels.png", "a.mean.png"):
+            save(tmp_path / run / name, TRUTH)
+    assert evaluate(tmp_path / "first", tmp_path / "second").pooled.regions.covering == 1
+    save(tmp_path / "first/a.labels.png", TRUTH.T)
+    with pytest.raises(gcut.InputError, match="both"):
+        evaluate(tmp_path / "first", tmp_path / "second")
+
+
+def test_hidden_folders_are_passed_over(tmp_path):
+    for name in ("found/a.png", "found/.ipynb_checkpoints/a-checkpoint.png", "true/a.png"):
+        save(tmp_path / name, TRUTH)
+    assert len(evaluate(tmp_path / "found", tmp_path / "true").images) == 1
+
+
 def test_what_cannot_be_scored_is_named(tmp_path):
     labels = save(tmp_path / "labels/a.png", TRUTH)
     (tmp_path / "bad.mat").write_bytes(b"not MATLAB")
     save(tmp_path / "twins/a.png", TRUTH)
     for truth, message in [
         (tmp_path / "absent", "no such file"),
-        (tmp_path / "bad.mat", "bad.mat is damaged"),
+        (tmp_path / "bad.mat", "bad.mat: the file is damaged"),
         (save(tmp_path / "small.png", TRUTH[:9]), r"a\.png: .* shape"),
         (save(tmp_path / "others/b.png", TRUTH).parent, "no file for a"),
         (save(tmp_path / "twins/a.tif", TRUTH).parent, "both"),

@@ -330,3 +330,21 @@ def test_rows_and_columns_in_different_units_give_no_pixel_size(saved):
     metadata = {"unit": "um", "yunit": "sec"}
     path = saved("a.tif", STACK[0, 0, 0], imagej=True, resolution=(4, 2), metadata=metadata)
     assert gcut.read(path).spacing is None
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int64])
+@pytest.mark.parametrize("nodata", ["-3.4028234663852886e+38", "1e20", "0.5", "nan"])
+def test_nodata_that_the_type_cannot_hold_masks_nothing(saved, dtype, nodata):
+    path = saved("a.tif", (quadrants() - 1).astype(dtype), extratags=[(42113, "s", 0, nodata)])
+    assert gcut.read(path).valid is None
+
+
+@pytest.mark.parametrize("width", [1, 62, 63, 64])
+def test_a_bitmap_with_padded_rows_either_way_up(saved, width):
+    pixels = quad()[:, :width]
+    content = saved("a.bmp", pixels).read_bytes()
+    top_down = content[:22] + struct.pack("<i", -len(pixels)) + content[26:]
+    assert np.array_equal(gcut.read(saved("a.bmp", content)).pixels, pixels)
+    assert np.array_equal(gcut.read(saved("b.bmp", top_down)).pixels, pixels[::-1])
+    with pytest.raises(gcut.InputError, match="damaged"):
+        gcut.read(saved("c.bmp", content[:-5]))

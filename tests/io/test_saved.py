@@ -19,3 +19,33 @@ def test_a_file_of_version_1_opens_whole():
     assert (result.image.spacing, result.settings["method"]) == ((2, 1), "kmeans")
     assert (result.derived["n_classes"], result.edits) == (4, ())
     np.testing.assert_array_equal(result.split(2), quadrants)
+
+
+def test_a_file_of_version_2_opens_whole():
+    """It holds the octants of a volume, of which two were merged before two dots steered them."""
+    result = gcut.load(Path(__file__).parent / "saved" / "version-2.gcut.npz")
+    octants = np.stack([scenes.quadrants(16), scenes.quadrants(16) + 4]).repeat(4, axis=0)
+    np.testing.assert_array_equal(result.image.pixels[..., 0], 30 * octants)
+    np.testing.assert_array_equal(result.classes, np.where(octants > 4, 9, 3))
+    np.testing.assert_array_equal(result.at(8), octants)
+    np.testing.assert_array_equal(result.with_markers(None), np.maximum(octants - 1, 1))
+    assert (result.n_regions, result.scales.counts) == (2, range(2, 9))
+    assert result.edits == (("merge", (1, 2), 7), ("markers", (), 2))
+    assert (result.image.spacing, result.derived["n_classes"]) == ((2, 1, 1), 8)
+
+
+def test_an_altered_byte_is_noticed_or_does_no_harm(tmp_path):
+    result = gcut.load(original := Path(__file__).parent / "saved" / "version-2.gcut.npz")
+    content, n_refused = original.read_bytes(), 0
+    for place in range(0, content.index(b"PK\1\2"), 7):
+        altered = bytearray(content)
+        altered[place] ^= 0x10
+        (path := tmp_path / "a.gcut.npz").write_bytes(altered)
+        try:
+            reopened = gcut.load(path)
+        except gcut.InputError:
+            n_refused += 1
+            continue
+        np.testing.assert_array_equal(reopened.image.pixels, result.image.pixels)
+        np.testing.assert_array_equal(reopened.classes, result.classes)
+    assert n_refused > 200

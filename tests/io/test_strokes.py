@@ -28,6 +28,14 @@ def test_black_on_a_transparent_layer_is_a_marker(tmp_path):
     assert np.array_equal(read_markers(tmp_path / "a.png"), layer[..., 3] > 0)
 
 
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+def test_black_on_white_is_a_marker(tmp_path, mode):
+    sheet = np.ones((20, 20), bool)
+    sheet[5:9, 5:9] = False
+    PIL.Image.fromarray(sheet).convert(mode).save(tmp_path / "a.png")
+    assert np.array_equal(read_markers(tmp_path / "a.png"), ~sheet)
+
+
 def test_labels_keep_their_values(tmp_path):
     labels = np.diag([7, 0, 3]).astype(np.uint8)
     PIL.Image.fromarray(labels).convert("RGBA").save(tmp_path / "a.png")
@@ -40,3 +48,25 @@ def test_strokes_on_the_photo_itself_are_refused(tmp_path):
     photo.save(tmp_path / "a.png")
     with pytest.raises(gcut.InputError, match="save the strokes alone"):
         read_markers(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("saving", ["grey layer", "palette layer", "palette on white"])
+def test_strokes_give_the_same_markers_however_they_are_saved(tmp_path, saving):
+    strokes = np.zeros((30, 30), np.uint8)
+    strokes[5:9, 5:20], strokes[20:24, 5:20] = 1, 2
+    if saving == "grey layer":
+        picture = PIL.Image.fromarray(np.uint8([(0, 0), (0, 255), (200, 255)])[strokes])
+    else:
+        picture = PIL.Image.fromarray(2 - strokes)
+        picture.putpalette([255, 0, 0, 0, 0, 255, 255, 255, 255])
+    picture.save(tmp_path / "a.png", transparency=2 if saving == "palette layer" else None)
+    assert np.array_equal(read_markers(tmp_path / "a.png"), strokes)
+
+
+@pytest.mark.parametrize("transparency", [None, 0])
+def test_a_palettes_indices_are_labels_if_the_sheet_is_0(tmp_path, transparency):
+    labels = np.diag([7, 0, 3, 0]).astype(np.uint8)
+    picture = PIL.Image.fromarray(labels)
+    picture.putpalette([255] * 3 + list(range(21)))
+    picture.save(tmp_path / "a.png", transparency=transparency)
+    assert np.array_equal(read_markers(tmp_path / "a.png"), labels)

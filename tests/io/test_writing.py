@@ -18,7 +18,6 @@ import gcut
 from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS, output_for
 from gcut.io.reading import read_labels
-from gcut.io.saved import saved_result
 from tests.measure.test_polygons import drawn_back
 from tests.results import result_of, tangle
 from tests.scenes import quad, quadrants
@@ -202,7 +201,8 @@ def test_a_reopened_result_gives_the_same_bytes_at_another_time(pixels, tmp_path
 
 def test_load_refuses_foreign_newer_and_damaged_files(result, tmp_path, monkeypatch):
     np.savez(tmp_path / "foreign.npz", labels=result.labels)
-    (tmp_path / "cut.npz").write_bytes(saved_result(result)[:-100])
+    gcut.write(result, cut := tmp_path / "cut.npz")
+    cut.write_bytes(cut.read_bytes()[:-100])
     tree = result.scales.tree._replace(merges=result.scales.tree.merges[:, [0, 0]])
     gcut.write(replace(result, scales=replace(result.scales, tree=tree)), tmp_path / "odd.npz")
     with monkeypatch.context() as patch:

@@ -2,8 +2,7 @@
 
 import glob
 import os
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -11,13 +10,14 @@ from typing import NamedTuple
 
 from gcut.batch.records import is_output, shared_depth
 from gcut.io.failures import UnknownFormatError
-from gcut.io.limits import is_zarr
+from gcut.io.folders import is_zarr
+from gcut.io.search import is_searched, is_store, real_path, walk
 
 
 class Input(NamedTuple):
     """A file, and the folder below the output folder in which its results go.
 
-    A file without an extension that a search met is a guess: it may well be no image.
+    A guess may well be no image: it has no extension, or an unusual one and is listed with others.
     """
 
     path: Path
@@ -41,8 +41,8 @@ def find_inputs(
 ) -> Found:
     """Find files in a fixed order, and keep the folders below the one that all places share.
 
-    Places that share no folder are each laid out as if alone. A named file is always taken,
-    unless it is an earlier output in a list of files, which the shell may have made.
+    Places that share no folder are each laid out as if alone. A lone file is always taken. The
+    shell may have made a list of files, so earlier outputs in one are not.
     """
     found = Found()
     taken: dict[Path, tuple[Input, Path]] = {}
@@ -52,8 +52,8 @@ def find_inputs(
         if root is None:
             continue
         is_named = files == [place] and not (len(places) > 1 and is_output(place))
-        wanted = {path for path in files if is_named or is_wanted(path)}
-        guesses = {path for path in files if not path.suffix and path.is_file()} - wanted
+        wanted = {path for path in files if (is_named and len(places) == 1) or is_wanted(path)}
+        guesses = {p for p in files if is_named or (not p.suffix and p.is_file())} - wanted
         others = [path for path in files if path not in wanted and path not in guesses]
         left_out = [path for path in others if not is_output(path)]
         for path in sorted(wanted | guesses):
@@ -77,7 +77,7 @@ def _search(place: Path, out: Path, problems: list[str]) -> tuple[Path | None, l
     if place.is_file() or is_store(place):
         return place.parent, [place]
     if place.is_dir():
-        return place, list(_walk(place, out, problems))
+        return place, list(walk(place, problems, out))
     if place.exists() or not _is_pattern(str(place)):
         problems.append(f"{place}: {'not a file' if place.exists() else 'no such file or folder'}")
         return None, []
@@ -93,44 +93,9 @@ def _search(place: Path, out: Path, problems: list[str]) -> tuple[Path | None, l
         if is_store(match):
             stores.add(match)
         if starts_in_out or not real_path(match).is_relative_to(out):
-            for path in _walk(match, out, problems) if _is_searched(match) else [match]:
+            for path in walk(match, problems, out) if is_searched(match) else [match]:
                 files.setdefault(path.parent.resolve() / path.name, path)
     return root, list(files.values())
-
-
-def _walk(top: Path, out: Path, problems: list[str]) -> Iterator[Path]:
-    """The files that are not hidden, entering neither `out` nor any folder twice."""
-    folders, passed = deque([top]), {out} - {real_path(top)}
-    while folders:
-        if (real := real_path(folder := folders.popleft())) in passed:
-            continue
-        passed.add(real)
-        try:
-            for path in sorted(folder.iterdir()):
-                if path.name.startswith("."):
-                    continue
-                if not _is_searched(path):
-                    yield path
-                elif path.is_symlink():  # Last, so that a folder goes by its own name if it can.
-                    folders.append(path)
-                else:
-                    folders.appendleft(path)
-        except OSError as error:
-            problems.append(f"{folder}: {error.strerror}")
-
-
-def is_store(path: Path) -> bool:
-    """Whether a folder is one image, a Zarr, and so is not searched for others."""
-    return path.is_dir() and (path.suffix.lower() == ".zarr" or is_zarr(path))
-
-
-def _is_searched(path: Path) -> bool:
-    return path.is_dir() and not is_store(path)
-
-
-def real_path(path: Path) -> Path:
-    """Unlike `resolve` before Python 3.13, this accepts a link that leads back to itself."""
-    return Path(os.path.realpath(path))
 
 
 def _is_pattern(text: str) -> bool:

@@ -6,10 +6,11 @@ from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
-from gcut.batch.inputs import Input, real_path
+from gcut.batch.inputs import Input
 from gcut.batch.recipes import Recipe
 from gcut.batch.records import Source, input_digest, place_of, read_record
 from gcut.io.outputs import OUTPUTS
+from gcut.io.search import real_path
 
 
 def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Path]:
@@ -23,12 +24,15 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
     read = [*(item.path for item in inputs), *recipe.other_files]
     taken = {_key(name) for p in read for name in (real_path(p), p.parent.resolve() / p.name)}
     taken |= {_key(folder) for folder in {f for p in read for f in real_path(p).parents}}
-    stems = Counter(_key(item.subfolder / recipe.names_for(item.path)[0]) for item in inputs)
+    keys = {item: _key(item.subfolder / recipe.names_for(item.path)[0]) for item in inputs}
+    stems = Counter(keys.values())
+    # The video beside a phone's photo does not cost the photo its name.
+    sure_stems = Counter(key for item, key in keys.items() if not item.is_guess)
 
     def choose(item: Input) -> Path:
         folder = (out_folder / item.subfolder).resolve()
         stem, whole_name = recipe.names_for(item.path)
-        is_shared = stems[_key(item.subfolder / stem)] > 1
+        is_shared = (stems if item.is_guess else sure_stems)[keys[item]] > 1
         free = []
         for index, name in enumerate(_candidates(stem, whole_name)):
             record = read_record(folder / name)

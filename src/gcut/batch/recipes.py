@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import gcut
-from gcut.batch.inputs import is_store, real_path
 from gcut.batch.reading import Reading
 from gcut.batch.records import input_digest, is_output, read_record
 from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.outputs import OUTPUTS
+from gcut.io.search import is_store, real_path
 from gcut.methods import check_use_of_markers
 from gcut.model.arrays import Array
 from gcut.model.image import Image
@@ -93,12 +93,9 @@ class Segmenting(Recipe):
 
     def options(self) -> dict[str, Any]:
         # Reading them now gives one error for all the inputs.
-        mask = None if self.reading.valid is None else self.reading.mask
-        markers = None if self._scribbles is None else self.markers
-        digests = {
-            "mask": mask and input_digest(mask),
-            "markers": markers and input_digest(markers),
-        }
+        _ = self.reading.valid, self._scribbles
+        files = {"mask": self.reading.mask, "markers": self.markers}
+        digests = {name: file and input_digest(file) for name, file in files.items()}
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
         method = {"name": self.method.name, "method": self.method.recorded_settings()}
         # Finished work stays finished when a batch moves to a cluster.
@@ -107,9 +104,7 @@ class Segmenting(Recipe):
     def start(self, path: Path) -> Started:
         image = self.reading.read(path, lazy=True if self.is_tiled or self.tile_size else "auto")
         options: dict[str, Any] = {"n_regions": self.n_regions, "min_size": self.min_size}
-        options |= {"markers": self._scribbles}
-        if self.tile_size:
-            options |= {"tile_size": self.tile_size}
+        options |= {"markers": self._scribbles, "tile_size": self.tile_size}
         segment = partial(gcut.segment, image, self.method, rng=self.seed, **options)
         return Started(image, lambda threads: segment(workers=threads))
 

@@ -19,7 +19,7 @@ from gcut.batch.recipes import Recipe
 from gcut.batch.records import Source, digest, input_digest, output_path, place_of
 from gcut.batch.saving import Target
 from gcut.batch.staging import Staging
-from gcut.io.limits import is_zarr
+from gcut.io.folders import is_zarr
 from gcut.model.errors import InputError, OutputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)

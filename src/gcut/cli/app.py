@@ -6,9 +6,10 @@ from cyclopts import App, CycloptsError, Parameter
 
 from gcut import __version__
 from gcut.batch.causes import describe
+from gcut.cli.compare import compare
 from gcut.cli.demo import demo
+from gcut.cli.evaluate import evaluate
 from gcut.cli.methods import methods
-from gcut.cli.scoring import compare, evaluate
 from gcut.cli.segment import pick, segment
 from gcut.cli.terminal import complain
 from gcut.model.errors import OptionError

@@ -7,7 +7,8 @@ from pathlib import Path
 from gcut.batch.recipes import Recipe
 from gcut.batch.run import Batch, Ending, State
 from gcut.cli.interrupts import finally_calling
-from gcut.cli.terminal import complain, counted, note, say, showing_progress
+from gcut.cli.progress import showing_progress
+from gcut.cli.terminal import complain, counted, note, note_left_out, say
 from gcut.runtime.threads import available_cores
 
 _WORDS = {
@@ -42,8 +43,8 @@ def run_batch(
 
     left_out = found.left_out + [e.path for e in endings if e.state is State.NO_IMAGE]
     endings = [ending for ending in endings if ending.state is not State.NO_IMAGE]
-    if left_out and endings:
-        note(f"Left out {counted(len(left_out), 'other file')}, such as {min(left_out)}.")
+    if endings:
+        note_left_out(left_out)
     if len(endings) == 1:
         _tell_of_one(endings[0], out)
     elif endings:

@@ -45,9 +45,7 @@ def output_kinds(listed: str) -> list[str]:
     from gcut.io.outputs import OUTPUTS
     from gcut.model.extras import require_extra
 
-    by_extension = {
-        kind.suffix.rpartition(".")[2]: kind.name for kind in reversed(OUTPUTS.values())
-    }
+    by_extension = {kind.extension: kind.name for kind in reversed(OUTPUTS.values())}
     kinds = [by_extension.get(word, word) for word in split(listed)]
     for kind in kinds:
         if kind not in OUTPUTS:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import PIL.Image
 
+from gcut.io.failures import blaming
 from gcut.model.arrays import Array, Bytes
 from gcut.model.errors import InputError
 
@@ -44,10 +45,9 @@ def read_truths(path: str | PathLike[str]) -> list[Array]:
     """Each person's labels, from a ground-truth `.mat` file."""
     from scipy.io import loadmat
 
-    try:
-        people = loadmat(str(path), appendmat=False)["groundTruth"].ravel()
+    with blaming(path):
+        stored = loadmat(str(path), appendmat=False)
+        if "groundTruth" not in stored:
+            raise InputError("this is not BSDS500 ground truth")
+        people = stored["groundTruth"].ravel()
         return [np.ascontiguousarray(person["Segmentation"][0, 0]) for person in people]
-    except (FileNotFoundError, PermissionError) as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except Exception as error:  # SciPy raises a dozen types for damaged files.
-        raise InputError(f"{path} is damaged, or is not BSDS500 ground truth") from error

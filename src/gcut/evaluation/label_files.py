@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gcut.evaluation.bsds import read_truths
-from gcut.io.limits import is_zarr
+from gcut.io.limits import IMAGE_SUFFIXES
+from gcut.io.outputs import OUTPUTS
 from gcut.io.reading import read, read_labels
+from gcut.io.search import is_searched, walk
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores, sm
 from gcut.model.arrays import Array
 from gcut.model.errors import InputError
@@ -21,9 +23,10 @@ from gcut.runtime import progress
 Zero = Literal["auto", "masked", "region"]
 
 _LOSSLESS = {".tif", ".tiff", ".png", ".npy", ".zarr", ".bmp", ".gif", ".pgm"}
-_PHOTOS = _LOSSLESS | {".jpg", ".jpeg", ".webp", ".avif", ".heic", ".ppm"}
+_PHOTOS = _LOSSLESS | IMAGE_SUFFIXES
 _TRUTHS = _LOSSLESS | {".mat"}
 _OWN_LABELS = ".labels"
+_OWN_PICTURES = (OUTPUTS["overlay"].suffix, OUTPUTS["mean"].suffix)
 
 
 class Scores(NamedTuple):
@@ -108,7 +111,7 @@ def evaluate(
     for name, paths in triples.items():
         progress.report("scoring", len(scores) / len(triples))
         scores.append(_score(name, *paths, zero))
-    unscored = sorted(truths.keys() - files.keys()) if Path(labels).is_dir() else []
+    unscored = sorted(truths.keys() - files.keys()) if is_searched(Path(labels)) else []
     return Evaluation(scores, unscored)
 
 
@@ -153,13 +156,16 @@ def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, lis
     """A file, or the files of those types in a folder and below it, by name."""
     if not place.exists():
         raise InputError(f"{place}: there is no such file or folder")
-    if not place.is_dir() or is_zarr(place):
+    if not is_searched(place):
         return {_name(place): [place]}
-    paths = [p for p in sorted(place.rglob("[!.]*")) if p.suffix.lower() in suffixes]
+    problems: list[str] = []
+    paths = sorted(path for path in walk(place, problems) if path.suffix.lower() in suffixes)
+    if problems:
+        raise InputError(problems[0])
     own = [path for path in paths if _stem(path).endswith(_OWN_LABELS)]
     others = [path for path in paths if not _stem(path).endswith(_OWN_LABELS)]
     if own:
-        others = [path for path in others if not path.stem.endswith(".overlay")]
+        others = [path for path in others if not path.name.endswith(_OWN_PICTURES)]
     named = defaultdict(list)
     for path in (own or others) if prefer_own else (others or own):
         named[(path.parent.relative_to(place) / _name(path)).as_posix()].append(path)
@@ -171,7 +177,7 @@ def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, lis
 def _partners(names: Collection[str], place: Path, suffixes: set[str]) -> dict[str, list[Path]]:
     """The files at `place` by name. A lone file goes with a lone name, whatever it is called."""
     found = _by_name(place, suffixes, prefer_own=False)
-    if len(names) == 1 and (is_zarr(place) or not place.is_dir()):
+    if len(names) == 1 and not is_searched(place):
         return {name: [place] for name in names}
     if missing := [name for name in names if name not in found]:
         more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
@@ -180,6 +186,10 @@ def _partners(names: Collection[str], place: Path, suffixes: set[str]) -> dict[s
 
 
 def _only(name: str, files: dict[str, list[Path]]) -> Path:
-    if len(files[name]) > 1:
-        raise InputError(f"both {files[name][0]} and {files[name][1]} could be the file for {name}")
-    return files[name][0]
+    """The file of a name. gcut may have saved the same labels in several formats."""
+    first, *others = files[name]
+    for other in others:
+        are_own = all(_stem(path).endswith(_OWN_LABELS) for path in (first, other))
+        if not (are_own and np.array_equal(read_labels(first), read_labels(other))):
+            raise InputError(f"both {first} and {other} could be the file for {name}")
+    return first

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gcut.io.folders import remove_drafts
 from gcut.model.errors import GcutError, OutputError
 
 
@@ -29,6 +28,16 @@ def write_atomically(path: Path, write: Callable[[Path], object]) -> None:
             if os.path.lexists(old) and not os.path.lexists(path):
                 old.rename(path)
             remove_drafts(drafts)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove a folder of gcut's own. A full one is renamed first, which stops its writers."""
+    try:
+        folder.rmdir()
+    except OSError:
+        with suppress(OSError):
+            folder = folder.rename(f"{folder}-removed")
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def check_writable(folder: Path) -> None:

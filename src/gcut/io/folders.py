@@ -1,15 +1,19 @@
-"""Folders that stand for one file, as a Zarr does: their digests, and whose they are."""
+"""Folders that stand for one file, as a Zarr does: which they are, and whose."""
 
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 _METADATA, _SEAL = "zarr.json", "gcut_sha256"
+
+
+def is_zarr(path: Path) -> bool:
+    """Whether this is a folder that holds a Zarr array or group."""
+    return path.is_dir() and any((path / n).is_file() for n in (_METADATA, ".zarray", ".zgroup"))
 
 
 def files_in(path: Path) -> list[Path]:
@@ -41,13 +45,6 @@ def was_written_by_gcut(folder: Path) -> bool:
 def is_as_gcut_wrote_it(folder: Path) -> bool:
     attributes = _attributes(folder)
     return _SEAL in attributes and sealed(folder, attributes) == attributes
-
-
-def remove_drafts(folder: Path) -> None:
-    """Remove a folder of gcut's own. It is renamed first, which stops any thread writing there."""
-    with suppress(OSError):
-        folder = folder.rename(f"{folder}-removed")
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _attributes(folder: Path) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """What is read, in a module light enough for `gcut --help`."""
 
-from pathlib import Path
-
 MAX_PIXELS = 300_000_000  # Of an image that is held in memory
 MAX_LAZY_PIXELS = 10**12
 BANDS_PER_PIXEL = 8  # A pixel with more bands than this counts as several.
@@ -14,8 +12,3 @@ IMAGE_SUFFIXES = frozenset(
     | {".btf", ".geotiff", ".gtif", ".gtiff", ".tf2", ".tf8", ".tif", ".tiff"}
     | {".bif", ".ndpi", ".qptiff", ".scn", ".svs"}
 )
-
-
-def is_zarr(path: Path) -> bool:
-    """Whether this is a folder that holds a Zarr array or group."""
-    return any((path / name).is_file() for name in ("zarr.json", ".zarray", ".zgroup"))

@@ -10,26 +10,18 @@ import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike
 
-from gcut.io.decoders.arrays import decode_npy
-from gcut.io.decoders.lazy import lazy_samples
-from gcut.io.decoders.maps import on_the_map
+from gcut.io.decoders.formats import decode, is_jpeg
 from gcut.io.decoders.meaning import Bands, to_image, upright
-from gcut.io.decoders.pictures import decode_heif, decode_picture, raster_of_picture
+from gcut.io.decoders.pictures import raster_of_picture
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Lazy, Request
-from gcut.io.decoders.tiff import decode_tiff
-from gcut.io.failures import UnknownFormatError, blaming
-from gcut.io.limits import is_zarr
-from gcut.model.arrays import Array, Bools, is_lazy
+from gcut.io.failures import blaming
+from gcut.model.arrays import Array, Bools
 from gcut.model.errors import InputError
-from gcut.model.extras import require_extra
 from gcut.model.image import ChannelAxis, Image
 
 ImageSource = Image | str | PathLike[str] | PIL.Image.Image | ArrayLike
 MaskSource = str | PathLike[str] | ArrayLike | None
-
-_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 
 
 def read(
@@ -69,7 +61,7 @@ def read(
     """
     request = Request(str(path), channel_axis, plane, time, series, max_pixels, lazy)
     with blaming(path):
-        image = to_image(_decode(Path(path), request), bands)
+        image = to_image(decode(Path(path), request), bands)
     axis = None if channel_axis == "auto" else channel_axis
     options = {"bands": bands, "channel_axis": axis, "plane": plane, "time": time, "series": series}
     selection = {name: value for name, value in options.items() if value is not None}
@@ -82,12 +74,12 @@ def read_mask(
     """Read a mask: true where the file is neither zero nor transparent. A stack is a volume."""
     request = Request(str(path), max_pixels=max_pixels, lazy=lazy, stack_is_volume=True)
     with blaming(path):
-        raster = _decode(Path(path), request)
+        raster = decode(Path(path), request)
         # tifffile and ImageJ store true as nonzero, and then declare that zero is white.
         image = to_image(replace(raster, model="bands") if raster.model == "inverted" else raster)
     # JPEG leaves faint ripples in the black beside every edge.
-    is_jpeg = Path(path).is_file() and _start_of(Path(path)).startswith(b"\xff\xd8")
-    is_lit = image.pixels > int(image.pixels.max()) // 2 if is_jpeg else image.pixels != 0
+    pixels = image.pixels
+    is_lit = pixels > int(pixels.max()) // 2 if is_jpeg(Path(path)) else pixels != 0
     used = cast(Bools, is_lit.any(axis=-1))
     if image.valid is None:
         return used
@@ -100,29 +92,23 @@ def read_labels(path: str | PathLike[str], *, max_pixels: int | None = None) -> 
     """Read a label image or volume: its whole numbers as stored, or a palette's indices."""
     request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
-        return _as_labels(_decode(Path(path), request))
+        return _as_labels(decode(Path(path), request))
 
 
 def read_markers(path: str | PathLike[str], *, max_pixels: int | None = None) -> Array:
     """Read scribbles: a label image, or strokes of paint with a value for each colour."""
+    from gcut.io.strokes import is_painting, markers_of_painting
+
     request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
-        raster = _decode(Path(path), request)
-        is_layer = raster.valid is not None and not raster.valid.all()
-        is_paint = raster.model == "rgb" and raster.samples.dtype in (np.uint8, np.uint16)
-        if not (is_paint and (is_layer or _has_colours(raster))):
+        raster = decode(Path(path), request)
+        if not is_painting(raster):
             return _as_labels(raster)
-        from gcut.io.strokes import markers_of_painting
-
-        return upright(markers_of_painting(raster.samples, raster.valid), raster.orientation)
-
-
-def _has_colours(raster: Raster) -> bool:
-    return not np.array_equiv(raster.samples[..., 1:], raster.samples[..., :1])
+        return upright(markers_of_painting(raster), raster.orientation)
 
 
 def _as_labels(raster: Raster) -> Array:
-    if _has_colours(raster):
+    if raster.has_colours:
         raise InputError("labels must have one band, or a palette, but this file has colours")
     labels = raster.samples[..., 0]
     if labels.dtype.kind == "f" and not (np.abs(labels) < 2**53).all():
@@ -168,44 +154,3 @@ def as_image(
     if isinstance(mask, str | PathLike):
         mask = read_mask(mask, lazy=image.is_lazy)
     return image if mask is None else image.masked(mask)
-
-
-def _decode(path: Path, request: Request) -> Raster:
-    raster = on_the_map(_decode_by_content(path.absolute(), request), path.absolute())
-    if request.lazy in (False, "auto") or is_lazy(raster.samples):
-        return raster
-    require_extra("dask", "working in tiles")  # Of a picture that can only be decoded whole
-    return replace(raster, samples=lazy_samples(raster.samples, request.name))
-
-
-def _start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(32)
-
-
-def _decode_by_content(path: Path, request: Request) -> Raster:
-    if is_zarr(path):
-        require_extra("dask", "reading Zarr")
-        from gcut.io.decoders.zarrs import decode_zarr
-
-        return decode_zarr(path, request)
-    if path.is_dir():
-        raise InputError("this is a folder, and has no Zarr metadata")
-    if path.exists() and not path.is_file():  # Opening a pipe would wait for ever.
-        raise InputError("this is not a regular file")
-    if not (start := _start_of(path)):
-        raise UnknownFormatError("the file is empty")
-    if start.startswith(_TIFF_STARTS):
-        return decode_tiff(path, request)
-    if start.startswith(np.lib.format.MAGIC_PREFIX):
-        return decode_npy(path, request)
-    with path.open("rb") as file:
-        if start[4:8] == b"ftyp" and any(brand in start for brand in _HEIC_BRANDS):
-            return decode_heif(file, request)
-        try:
-            return decode_picture(file, request)
-        except PIL.UnidentifiedImageError:
-            raise UnknownFormatError(
-                "not an image that gcut reads (PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM, "
-                "NPY, Zarr), or its header is damaged"
-            ) from None

@@ -1,17 +1,17 @@
 """A whole result in one file: a ZIP of NumPy arrays and a JSON header, with no pickle."""
 
 import json
-from itertools import chain
-from os import PathLike
+from io import BytesIO
+from os import SEEK_CUR, PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-from zipfile import ZIP_DEFLATED, ZipFile
+from struct import Struct
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import imagecodecs
 import numpy as np
 
 from gcut import __version__
-from gcut.io.encoders.archive import zipped
-from gcut.io.encoders.rasters import npy_bytes
 from gcut.io.encoders.record import plain
 from gcut.io.failures import UnknownFormatError, blaming
 from gcut.io.saved_regions import store_regions, stored_regions
@@ -19,19 +19,17 @@ from gcut.model.arrays import Array
 from gcut.model.errors import InputError
 from gcut.model.image import Georeference, Image
 from gcut.model.steering import Regions
-
-if TYPE_CHECKING:
-    from gcut.segmentation import Segmentation
+from gcut.segmentation import Segmentation
 
 SAVED_VERSION = 2  # Version 1 had neither volumes nor steering.
 
 _HEADER = "gcut.json"
+_LOCAL_HEADER = Struct("<26xHH")  # What a ZIP file has before each member
 _IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection", "offset")
 
 
-def saved_result(result: "Segmentation") -> bytes:
+def write_result(result: Segmentation, path: Path) -> None:
     """The image, with zeros where it is masked, all its scales, and how they were steered."""
-    result = result.loaded()
     image, pixels = result.image, result.image.pixels
     if image.valid is not None:
         pixels = np.where(image.valid[..., None], pixels, pixels.dtype.type(0))
@@ -46,29 +44,50 @@ def saved_result(result: "Segmentation") -> bytes:
         "settings": result.settings,
         "derived": result.derived,
     }
-    members = ((f"{name}.npy", npy_bytes(array)) for name, array in arrays.items())
-    return zipped(chain([(_HEADER, json.dumps(plain(header)).encode())], members), ZIP_DEFLATED)
+    # `savez_compressed` has only zlib's slower default level.
+    with ZipFile(path, "x", ZIP_DEFLATED, compresslevel=1) as archive:
+        with archive.open(_HEADER, "w") as member:
+            member.write(json.dumps(plain(header)).encode())
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
 
 
-def load(path: str | PathLike[str]) -> "Segmentation":
+def load(path: str | PathLike[str]) -> Segmentation:
     """Reopen a result that was written as `NAME.gcut.npz`. The image file is not needed."""
-    from gcut.segmentation import Segmentation
-
     with blaming(path), Path(path).open("rb") as file:
-        if file.read(2) != b"PK" or _HEADER not in ZipFile(file).namelist():
+        listed = ZipFile(file).infolist() if file.read(2) == b"PK" else []
+        members = {member.filename: member for member in listed}
+        if _HEADER not in members:
             raise UnknownFormatError("this is not a result that gcut saved")
-        file.seek(0)
-        stored = np.load(file, allow_pickle=False)
-        header = json.loads(stored[_HEADER])
+        header = json.load(_unpacked(file, members[_HEADER]))
         if header["format_version"] > SAVED_VERSION:
             raise InputError(
                 f"gcut {header['gcut_version']} saved this in format {header['format_version']}, "
                 f"but this gcut reads formats up to {SAVED_VERSION}: upgrade it"
             )
+        stored = {
+            name.removesuffix(".npy"): np.load(_unpacked(file, member), allow_pickle=False)
+            for name, member in members.items()
+            if name.endswith(".npy")
+        }
         regions = stored_regions(header, stored)
         image = _image(stored["pixels"], header).masked(regions.scales.atoms >= 0)
         settings, derived = header["settings"], header["derived"]
         return Segmentation(image, settings=settings, derived=derived, **regions._asdict())
+
+
+def _unpacked(file: BinaryIO, member: ZipInfo) -> BytesIO:
+    """With libdeflate, since zipfile's zlib would take most of the time of a load."""
+    file.seek(member.header_offset)
+    name_length, extra_length = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
+    file.seek(name_length + extra_length, SEEK_CUR)
+    content = file.read(member.compress_size)
+    if member.compress_type == ZIP_DEFLATED:
+        content = bytes(imagecodecs.deflate_decode(content, raw=True, out=member.file_size))
+    if imagecodecs.deflate_crc32(content) != member.CRC:
+        raise ValueError(f"the checksum of {member.filename} is wrong")
+    return BytesIO(content)
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:

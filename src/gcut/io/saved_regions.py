@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from gcut.graph.labels import put_in_raster_order
+from gcut.graph.tree import spanning_edges
 from gcut.model.arrays import Array, Ints
 from gcut.model.graph import MergeTree
 from gcut.model.markers import Marks
@@ -58,9 +60,6 @@ def stored_regions(
 
 
 def _scales(atoms: Array, tree: MergeTree, header: Mapping[str, Any]) -> Scales:
-    from gcut.graph.labels import put_in_raster_order
-    from gcut.graph.tree import spanning_edges
-
     n_atoms, (merges, heights) = int(atoms.max()) + 1, tree
     ranges = tuple(StableRange(**stable) for stable in header["ranges"])
     scales = Scales(atoms, n_atoms, tree, header["n_chosen"], ranges, header.get("n_joined", 0))
@@ -69,7 +68,7 @@ def _scales(atoms: Array, tree: MergeTree, header: Mapping[str, Any]) -> Scales:
         and atoms.ndim in (2, 3)
         and atoms.min() >= -1
         and n_atoms <= atoms.size
-        and np.array_equal(put_in_raster_order(atoms.flatten(), n_atoms), np.arange(n_atoms))
+        and np.array_equal(put_in_raster_order(atoms.ravel(), n_atoms), np.arange(n_atoms))
         and merges.shape == (len(heights), 2)
         and ((merges >= 0) & (merges < n_atoms)).all()
         and spanning_edges(n_atoms, merges).all()

@@ -1,23 +1,42 @@
 """Markers from scribbles that were painted in colours."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter, minimum_filter
+import scipy
 
-from gcut.model.arrays import Array, Bools, Ints, Longs
+from gcut.io.decoders.raster import Raster
+from gcut.model.arrays import Array, Ints, Longs
 from gcut.model.errors import InputError
 
 _MOST_INKS = 32
+_MOST_PAINTED = 0.25
 _BLANK = -1
 _PLANE = (-2, -1)
 _RIM = 2  # How far a brush's smoothed edge reaches, in pixels.
 
 
-def markers_of_painting(colours: Array, painted: Bools | None) -> Ints:
+def is_painting(raster: Raster) -> bool:
+    """Whether a file holds strokes of paint, as opposed to labels.
+
+    A paint program may save as grey or with a palette. Then most of the picture is a sheet,
+    transparent or white, which is not just the label 0.
+    """
+    if raster.samples.dtype not in (bool, np.uint8, np.uint16):
+        return False
+    is_layer = raster.valid is not None and not raster.valid.all()
+    if raster.model == "rgb" and (is_layer or raster.has_colours):
+        return True
+    painted = np.asarray(raster.valid if is_layer else (~_colours(raster)).any(axis=-1))
+    is_sheet = painted.mean() < _MOST_PAINTED and not raster.georeference
+    return bool(is_sheet) and not np.array_equal(painted, raster.samples[..., 0] != 0)
+
+
+def markers_of_painting(raster: Raster) -> Ints:
     """A value for each colour, from 1 in raster order.
 
     The sheet is what is transparent, or else the commonest colour. The blends along a stroke's
     edge are left unmarked.
     """
+    colours, painted = _colours(raster), raster.valid
     codes: Longs = np.zeros(colours.shape[:-1], np.int64)
     for band in np.moveaxis(colours, -1, 0):
         codes = codes << 16 | band
@@ -27,7 +46,7 @@ def markers_of_painting(colours: Array, painted: Bools | None) -> Ints:
     codes[~painted] = _BLANK
 
     solid = np.isin(codes, _colours_of_patches(codes))
-    rim = maximum_filter(solid, 2 * _RIM + 1, axes=_PLANE) & ~solid
+    rim = scipy.ndimage.maximum_filter(solid, 2 * _RIM + 1, axes=_PLANE) & ~solid
     marked = painted & ~rim
     inks, firsts, which = np.unique(codes[marked], return_index=True, return_inverse=True)
     if len(inks) > _MOST_INKS:
@@ -40,7 +59,14 @@ def markers_of_painting(colours: Array, painted: Bools | None) -> Ints:
     return markers
 
 
+def _colours(raster: Raster) -> Array:
+    if raster.model == "palette" and raster.palette is not None:
+        return raster.palette.take(raster.samples[..., 0], axis=0, mode="clip")
+    return raster.samples
+
+
 def _colours_of_patches(codes: Longs) -> Longs:
     """The colours that fill 3 x 3 pixels somewhere, as a brush does and its blends do not."""
-    is_even = minimum_filter(codes, 3, axes=_PLANE) == maximum_filter(codes, 3, axes=_PLANE)
-    return np.unique(codes[is_even & (codes != _BLANK)])
+    least = scipy.ndimage.minimum_filter(codes, 3, axes=_PLANE)
+    most = scipy.ndimage.maximum_filter(codes, 3, axes=_PLANE)
+    return np.unique(codes[(least == most) & (codes != _BLANK)])

@@ -15,11 +15,3 @@ class OptionError(GcutError, ValueError):
 
 class OutputError(GcutError, OSError):
     """A result cannot be written."""
-
-
-def refuse_volume(shape: tuple[int, ...], output: str) -> None:
-    """Raise an `OutputError` if the shape is a volume's, since this output is flat."""
-    if len(shape) == 3:
-        raise OutputError(
-            f"a volume cannot be given as {output}: its labels, table and overlay can"
-        )

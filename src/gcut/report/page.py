@@ -6,6 +6,7 @@ import math
 from base64 import b64encode
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
@@ -14,7 +15,6 @@ import PIL.Image
 
 from gcut import __version__
 from gcut.model.arrays import Bytes
-from gcut.model.errors import refuse_volume
 from gcut.render.display import display
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.leaves import describe_leaves
@@ -25,10 +25,13 @@ _LONGEST_SIDE = 2400
 _MOST_LOSSLESS_PIXELS = 256 * 256
 
 
+def write_report(result: Segmentation, path: Path) -> None:
+    path.write_bytes(report_page(result))
+
+
 def report_page(result: Segmentation) -> bytes:
     """The report, as UTF-8."""
     image = result.image
-    refuse_volume(image.shape, "a report")
     reduction = min(_LONGEST_SIDE / max(image.shape), 1)
     height, width = (max(round(side * reduction), 1) for side in image.shape)
     leaves = describe_leaves(result, height, width)

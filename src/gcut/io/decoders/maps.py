@@ -79,4 +79,4 @@ def _with_mask(raster: Raster, path: Path) -> Raster:
     used = (decode_tiff(path, request).samples != 0).all(axis=-1)
     if used.shape != raster.samples.shape[:-1]:
         raise InputError("this mask has another size than the image")
-    return replace(raster, valid=used if raster.valid is None else used & raster.valid)
+    return raster.masked(used)

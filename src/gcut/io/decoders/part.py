@@ -51,6 +51,10 @@ class Uncompressed:
         return (1,) * len(self.shape)
 
     def __getitem__(self, index: Index, /) -> Array:
+        if np.broadcast_to(0, self.shape)[index].size == (size := math.prod(self.shape)):
+            # Copying from a map would hold the whole file twice.
+            flat = np.fromfile(self.path, self.dtype, size, offset=self.offset)
+            return flat.reshape(self.shape, order=self.order)[index]
         # A map that stayed open would keep all that was read through it resident.
         mapped = np.memmap(self.path, self.dtype, "r", self.offset, self.shape, self.order)
         return np.array(mapped[index])

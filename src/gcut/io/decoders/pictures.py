@@ -14,7 +14,7 @@ import PIL.Image
 from PIL.ImageFile import ImageFile
 
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
-from gcut.io.decoders.raster import ColourModel, Raster, split_alpha
+from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
 from gcut.model.arrays import Array
 from gcut.model.extras import require_extra
@@ -22,7 +22,7 @@ from gcut.model.strips import row_strips
 from gcut.runtime.threads import available_cores
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
-_ORIENTATION = 274
+_JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
 _END_OF_JPEG = b"\xff\xd9"
 
 _settings_lock = threading.Lock()
@@ -42,8 +42,10 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     if is_jpeg and _END_OF_JPEG not in _content(file, start=file.tell()):
         raise EOFError("the JPEG data stops before its end")
     # Pillow holds four bytes a pixel, from which an array would be a slow copy.
-    if is_jpeg and picture.mode == "RGB":
-        return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace="RGB"))
+    if is_jpeg and (space := _JPEG_SPACES.get(picture.mode)):
+        return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace=space))
+    if picture.format == "BMP" and (samples := _bmp_colours(picture, file)) is not None:
+        return _described(picture, samples)
     if picture.format == "WEBP" and n_frames == 1:
         return _described(picture, imagecodecs.webp_decode(_content(file)))
     if picture.format == "PNG":
@@ -138,6 +140,19 @@ def _pnm_samples(picture: ImageFile, file: BinaryIO) -> Array:
     return stored.reshape(shape).astype(dtype, copy=False)
 
 
+def _bmp_colours(picture: ImageFile, file: BinaryIO) -> Array | None:
+    """The pixels, if they have the usual 24 bits."""
+    _, _, start, arguments = picture.tile[0]
+    match arguments:
+        case ("BGR", int(stride), int(direction)):
+            shape = (picture.height, picture.width, 3)
+            file.seek(start)
+            rows = np.fromfile(file, np.uint8, picture.height * stride)
+            stored: Array = np.ndarray(shape, np.uint8, rows, 0, (stride, 3, 1))
+            return np.stack([stored[::direction, :, band] for band in (2, 1, 0)], axis=-1)
+    return None
+
+
 def _described(picture: ImageFile, samples: Array) -> Raster:
     raster = _grey_or_rgb(samples, picture.info.get("icc_profile"))
     return replace(raster, orientation=_orientation(picture))
@@ -152,7 +167,7 @@ def _orientation(picture: PIL.Image.Image) -> int:
     try:
         with _pillow_unguarded():
             # The base class's method, because that of PNG decodes all the pixels.
-            return int(PIL.Image.Image.getexif(picture).get(_ORIENTATION, 1))
+            return int(PIL.Image.Image.getexif(picture).get(ORIENTATION_TAG, 1))
     except Exception:  # Viewers show a photo with broken EXIF as it is stored.
         return 1
 

@@ -1,6 +1,6 @@
 """What a decoder hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,8 @@ from gcut.model.arrays import Array, Bools
 from gcut.model.image import Georeference, MapTags
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
+
+ORIENTATION_TAG = 274  # In TIFF and in EXIF
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,14 @@ class Raster:
     offset: tuple[float, ...] | None = None
     map_tags: MapTags = ()
     georeference: Georeference | None = None
+
+    @property
+    def has_colours(self) -> bool:
+        """Whether the samples of some pixel differ."""
+        return not np.array_equiv(self.samples[..., 1:], self.samples[..., :1])
+
+    def masked(self, used: Bools) -> "Raster":
+        return replace(self, valid=used if self.valid is None else used & self.valid)
 
 
 def split_alpha(samples: Array) -> tuple[Array, Bools | None]:

@@ -11,7 +11,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, 
 from gcut.io.decoders.geotiff import map_tags
 from gcut.io.decoders.lazy import pixel_by_pixel
 from gcut.io.decoders.part import Part
-from gcut.io.decoders.raster import ColourModel, Raster
+from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster
 from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff_metadata import GDAL_NODATA, band_names, nodata_value, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
@@ -51,13 +51,12 @@ def decode_tiff(path: Path, request: Request) -> Raster:
         raster = _with_colour_model(_without_alpha(part, samples, names, page), page, "C" in axes)
 
         if (mask := _mask_page(tiff, series, replace(request, lazy=is_lazy(samples)))) is not None:
-            mask = np.broadcast_to(mask, samples.shape[:-1])
-            raster = replace(raster, valid=mask if raster.valid is None else mask & raster.valid)
+            raster = raster.masked(np.broadcast_to(mask, samples.shape[:-1]))
         spacing, unit = pixel_size(tiff, series, part.space)
         return replace(
             raster,
             nodata=nodata,
-            orientation=page.tags.valueof(274, 1),
+            orientation=page.tags.valueof(ORIENTATION_TAG, 1),
             spacing=spacing,
             unit=unit,
             map_tags=map_tags(page),
@@ -166,7 +165,6 @@ def _mask_page(tiff: TiffFile, image: TiffPageSeries, request: Request) -> Bools
     for series in tiff.series:
         if series is not image and series.keyframe.is_mask and series.shape == size:
             whole = np.s_[:, :]
-            return request.fetch(Part(stored_series(series, whole), "YX", whole))[..., 0].astype(
-                bool
-            )
+            samples = request.fetch(Part(stored_series(series, whole), "YX", whole))
+            return samples[..., 0].astype(bool)
     return None

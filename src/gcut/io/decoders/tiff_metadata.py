@@ -28,8 +28,8 @@ def nodata_value(text: str, dtype: np.dtype[Any]) -> float | None:
         is_extreme = math.isclose(abs(value), largest, rel_tol=1e-5)
         value = math.copysign(largest, value) if is_extreme else value
         return None if abs(value) > largest else value
-    fits = value.is_integer() and np.array(int(value)).astype(dtype) == value
-    return int(value) if fits else None
+    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return int(value) if value.is_integer() and least <= value <= most else None
 
 
 def band_names(tiff: TiffFile, series: TiffPageSeries, count: int) -> tuple[str, ...]:

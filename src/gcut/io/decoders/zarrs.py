@@ -6,7 +6,7 @@ from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import zarr
@@ -16,7 +16,7 @@ from gcut.io.decoders.arrays import check_is_image, decode_array
 from gcut.io.decoders.part import Index, Stored
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
-from gcut.io.limits import is_zarr
+from gcut.io.folders import is_zarr
 from gcut.io.units import in_one_unit
 from gcut.model.arrays import Array
 from gcut.model.errors import InputError
@@ -29,19 +29,22 @@ _PLACEHOLDER = re.compile(r"(channel)?[ _:\d]*|[rgb]", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Folder:
-    """An array that is opened for each read.
+    """An array that is read only while its folder is in sight.
 
-    An open one gives its fill value for every missing chunk, so a worker that cannot see the
-    folder would read a blank image.
+    Zarr gives the fill value for every missing chunk, so a worker that cannot see the folder
+    would read a blank image.
     """
 
     path: Path
+    array: Any
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     chunks: tuple[int, ...]
 
     def __getitem__(self, index: Index, /) -> Array:
-        return np.asarray(zarr.open_array(LocalStore(self.path, read_only=True), mode="r")[index])
+        if not is_zarr(self.path):
+            raise FileNotFoundError(self.path)
+        return np.asarray(self.array[index])
 
 
 def decode_zarr(path: Path, request: Request) -> Raster:
@@ -149,6 +152,8 @@ def _named(samples: Array, channels: Sequence[Mapping[str, Any]]) -> Raster:
 
 def _stored(array: Any) -> Stored:
     check_is_image(array)
-    folder = folder_of(array)
-    stored: Stored = Folder(folder, array.shape, array.dtype, array.chunks) if folder else array
-    return stored
+    if not (folder := folder_of(array)):
+        return cast(Stored, array)
+    if not array.store.root.is_absolute():  # A worker may be in another folder.
+        array = zarr.open_array(LocalStore(folder, read_only=True), mode="r")
+    return Folder(folder, array, array.shape, array.dtype, array.chunks)

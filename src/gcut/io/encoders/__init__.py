@@ -1,4 +1,1 @@
-"""From a result to a file: its bytes or, for labels, a stream of blocks.
-
-The command lists these for `--help`, so each imports its codec and kernels only when it runs.
-"""
+"""From a result to a file. `io/outputs.py` lists these, and checks that a result suits them."""

@@ -1,40 +1,51 @@
-"""Labels as TIFF and NPY. Lazy ones are written block by block."""
+"""Labels as TIFF, PNG and NPY. Lazy ones are written block by block."""
 
 import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
+import imagecodecs
 import numpy as np
+import tifffile
 
+from gcut.io.decoders.tiff_metadata import GDAL_NODATA
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
+from gcut.io.encoders.pictures import png_bytes
 from gcut.io.units import UNITS
 from gcut.model.arrays import Array, is_lazy
+from gcut.model.errors import OutputError
 from gcut.model.image import Image
+from gcut.segmentation import Segmentation
 
-if TYPE_CHECKING:
-    from gcut.segmentation import Segmentation
-
-MOST_IN_16_BITS = 65535
-
+_MOST_IN_16_BITS = 65535
 _TILE_SIDES = {2: 512, 3: 256}  # By the number of axes
 _BIG_TIFF_FROM = 2**32 - 2**25
 _MICROSCOPE_UNITS = ("Å", "nm", "µm", "mm", "cm")
 
 
-def label_type(result: "Segmentation") -> np.dtype[Any]:
+def label_type(result: Segmentation) -> np.dtype[Any]:
     """16 bits, which every viewer opens, or 32 if there are more regions than they hold."""
-    return np.dtype(np.uint16 if result.n_regions <= MOST_IN_16_BITS else np.uint32)
+    return np.dtype(np.uint16 if result.n_regions <= _MOST_IN_16_BITS else np.uint32)
 
 
-def write_label_tiff(result: "Segmentation", path: Path) -> None:
+def write_label_tiff(result: Segmentation, path: Path) -> None:
     with path.open("xb") as file:
         write_tiff(result.labels, label_type(result), result.image, file)
 
 
-def write_label_npy(result: "Segmentation", path: Path) -> None:
+def write_label_png(result: Segmentation, path: Path) -> None:
+    if result.n_regions > _MOST_IN_16_BITS:
+        raise OutputError(
+            f"PNG holds at most {_MOST_IN_16_BITS:,} labels, and there are {result.n_regions:,}: "
+            "save them as TIFF or NPY"
+        )
+    path.write_bytes(png_bytes(result.labels.astype(np.uint16)))
+
+
+def write_label_npy(result: Segmentation, path: Path) -> None:
     labels = result.labels
     header = {"descr": labels.dtype.str, "fortran_order": False, "shape": labels.shape}
     with path.open("xb") as file:
@@ -59,8 +70,6 @@ def write_label_npy(result: "Segmentation", path: Path) -> None:
 
 def write_tiff(labels: Array, dtype: np.dtype[Any], image: Image, file: BinaryIO) -> None:
     """A TIFF that lies where `image` does: on the map, or to the microscope's scale."""
-    import tifffile
-
     options = _stack_tags(image) if image.is_volume else _plane_tags(image)
     options |= {"photometric": "minisblack", "metadata": None, "compression": "zlib"}
     options["bigtiff"] = labels.size * dtype.itemsize > _BIG_TIFF_FROM
@@ -74,8 +83,6 @@ def write_tiff(labels: Array, dtype: np.dtype[Any], image: Image, file: BinaryIO
 
 def _compressed_tiles(labels: Array, dtype: np.dtype[Any], side: int) -> Iterator[bytes]:
     """In the file's order. A row of blocks is held only once it is compressed."""
-    import imagecodecs
-
     grain = (1, side, side)[-labels.ndim :]
 
     def compress(block: Array, corner: Corner) -> list[tuple[list[int], bytes]]:
@@ -93,8 +100,6 @@ def _compressed_tiles(labels: Array, dtype: np.dtype[Any], side: int) -> Iterato
 
 
 def _plane_tags(image: Image) -> dict[str, Any]:
-    from gcut.io.decoders.tiff_metadata import GDAL_NODATA
-
     if image.georeference:
         # As bytes, because tifffile refuses text that is not ASCII.
         tags = [
@@ -110,8 +115,6 @@ def _plane_tags(image: Image) -> dict[str, Any]:
 
 def _stack_tags(image: Image) -> dict[str, Any]:
     """ImageJ's description. tifffile's own ImageJ mode would refuse integers of 32 bits."""
-    import tifffile
-
     tags = _resolution(image.spacing, 1, "none") if image.spacing else {}
     calibration: dict[str, Any] = {}
     if tags and image.spacing:

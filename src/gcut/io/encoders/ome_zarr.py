@@ -3,7 +3,7 @@
 from collections import deque
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import zarr
@@ -17,9 +17,7 @@ from gcut.io.folders import sealed
 from gcut.io.units import UNITS
 from gcut.model.arrays import Array, is_lazy
 from gcut.model.image import Image
-
-if TYPE_CHECKING:
-    from gcut.segmentation import Segmentation
+from gcut.segmentation import Segmentation
 
 _CHUNKS = {2: (1024, 1024), 3: (32, 256, 256)}  # By the number of axes
 _COARSEST_SIDE = 256
@@ -37,7 +35,7 @@ class _Draft(LocalStore):
         self._is_open = True
 
 
-def write_ome_zarr(result: "Segmentation", path: Path) -> None:
+def write_ome_zarr(result: Segmentation, path: Path) -> None:
     """Each level takes every other row and column of the last. The group's metadata comes last."""
     image, dtype = result.image, label_type(result)
     labels: Any = result.labels

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -16,17 +17,20 @@ if TYPE_CHECKING:
 RECORD_VERSION = 1
 
 
+def write_record(result: "Segmentation", path: Path) -> None:
+    path.write_bytes(record_json(result))
+
+
 def record_json(result: "Segmentation") -> bytes:
     image, scales = result.image, result.scales
+    sides = ("depth", "height", "width")[-len(image.shape) :]
     record = {
         "format_version": RECORD_VERSION,
         "gcut_version": __version__,
         "n_regions": result.n_regions,
         "image": {
             "name": image.name,
-            **dict(
-                zip(("depth", "height", "width")[-len(image.shape) :], image.shape, strict=True)
-            ),
+            **dict(zip(sides, image.shape, strict=True)),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
             "masked_pixels": 0 if image.valid is None else _count_zeros(result.labels),

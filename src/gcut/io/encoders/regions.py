@@ -3,25 +3,27 @@
 import csv
 import io
 import json
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gcut import __version__
+from gcut.io.decoders.geotiff import definition_of
 from gcut.io.encoders.labels import write_tiff
 from gcut.io.encoders.record import plain
-from gcut.model.errors import OutputError, refuse_volume
+from gcut.measure.run_lengths import coco_counts
+from gcut.measure.tally import tally_image
+from gcut.model.errors import OutputError
 from gcut.model.extras import require_extra
 from gcut.model.image import Image
-
-if TYPE_CHECKING:
-    from gcut.segmentation import Segmentation
+from gcut.segmentation import Segmentation
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LONGEST_CELL = 32_767  # Excel spills a longer one into rows of its own.
 
 
-def table_csv(result: "Segmentation") -> bytes:
+def write_table(result: Segmentation, path: Path) -> None:
     """The table, with the unit and the file's name in each row so that tables can be joined."""
     image = result.image
     columns = {name: values.tolist() for name, values in result.table().items()}
@@ -29,14 +31,13 @@ def table_csv(result: "Segmentation") -> bytes:
     columns["neighbours"] = [cell if len(cell) <= _LONGEST_CELL else "" for cell in lists]
     for name, value in (("unit", _unit_of(image)), ("file", image.name or "")):
         columns[name] = [_as_text(value)] * result.n_regions
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_as_text, columns))
-    writer.writerows(zip(*columns.values(), strict=True))
-    return text.getvalue().encode()
+    with path.open("x", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_as_text, columns))
+        writer.writerows(zip(*columns.values(), strict=True))
 
 
-def polygons_geojson(result: "Segmentation") -> bytes:
+def write_polygons(result: Segmentation, path: Path) -> None:
     """Figures are attributes for a map, and `measurements` otherwise, where QuPath looks."""
     image = result.image
     head: dict[str, Any] = {"type": "FeatureCollection"}
@@ -54,15 +55,11 @@ def polygons_geojson(result: "Segmentation") -> bytes:
         figures = {key: value for key, value in zip(columns, row, strict=True) if value is not None}
         annotation = {"objectType": "annotation", "name": str(properties["label"])}
         properties |= figures | unit if is_map else annotation | {"measurements": figures}
-    return _compact({**head, "features": features})
+    _write_json({**head, "features": features}, path)
 
 
-def coco_json(result: "Segmentation") -> bytes:
+def write_coco(result: Segmentation, path: Path) -> None:
     """A COCO data set of one image, with an annotation for each region."""
-    from gcut.measure.run_lengths import coco_counts
-    from gcut.measure.tally import tally_image
-
-    refuse_volume(result.image.shape, "COCO")
     labels, (height, width) = result.labels, result.image.shape
     tally = tally_image(labels, result.n_regions, np.empty((height, width, 0)))
     rows = np.column_stack([tally.labels, tally.pixels, tally.starts, tally.stops]).tolist()
@@ -80,14 +77,13 @@ def coco_json(result: "Segmentation") -> bytes:
         for (label, area, top, left, bottom, right), counts in zip(rows, texts, strict=True)
     ]
     picture = {"id": 1, "file_name": result.image.name or "", "height": height, "width": width}
-    return _compact(
-        {
-            "info": {"description": f"Regions found by gcut {__version__}"},
-            "images": [picture],
-            "categories": [{"id": 1, "name": "region"}],
-            "annotations": annotations,
-        }
-    )
+    data_set = {
+        "info": {"description": f"Regions found by gcut {__version__}"},
+        "images": [picture],
+        "categories": [{"id": 1, "name": "region"}],
+        "annotations": annotations,
+    }
+    _write_json(data_set, path)
 
 
 def _unit_of(image: Image) -> str:
@@ -103,8 +99,6 @@ def _as_text(cell: str) -> str:
 
 def _coordinate_system(image: Image) -> str | None:
     """A name that GDAL understands: a code or, failing that, the whole definition."""
-    from gcut.io.decoders.geotiff import definition_of
-
     assert image.georeference
     if image.georeference.epsg:
         return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
@@ -120,5 +114,6 @@ def _coordinate_system(image: Image) -> str | None:
         return str(raster.crs.to_wkt()) if raster.crs else None
 
 
-def _compact(content: dict[str, Any]) -> bytes:
-    return json.dumps(content, separators=(",", ":"), check_circular=False).encode() + b"\n"
+def _write_json(content: dict[str, Any], path: Path) -> None:
+    text = json.dumps(content, separators=(",", ":"), check_circular=False)
+    path.write_bytes(text.encode() + b"\n")

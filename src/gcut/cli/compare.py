@@ -1,69 +1,18 @@
-"""`gcut evaluate` and `gcut compare`."""
+"""`gcut compare`."""
 
 from itertools import count
-from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from gcut.batch.causes import describe
 from gcut.cli import options
 from gcut.cli.interrupts import finally_calling
 from gcut.cli.options import Natural, Out, Positive, ReadingOptions, Workers
-from gcut.cli.terminal import Row, complain, counted, note, print_table, say, showing_progress
+from gcut.cli.progress import showing_progress
+from gcut.cli.terminal import Row, complain, note_left_out, print_scores, say
 
 if TYPE_CHECKING:
     from gcut.evaluation.comparison import Trial
-
-_HEADINGS = {
-    "name": "",
-    "n_regions": "Regions",
-    "covering": "Covering",
-    "pri": "PRI",
-    "vi": "VI",
-    "boundary_f": "Boundary F",
-    "sm": "SM",
-    "seconds": "Seconds",
-}
-
-
-def evaluate(
-    labels: Path,
-    truth: Path,
-    /,
-    *,
-    image: Path | None = None,
-    zero: Literal["auto", "masked", "region"] = "auto",
-    json: bool = False,
-) -> None:
-    """Score labels against ground truth.
-
-    Parameters
-    ----------
-    labels
-        A label image, or a folder of them.
-    truth
-        A label image or a BSDS500 .mat file, or a folder in which each is found by its name.
-    image
-        The image or a folder of them, for SM.
-    zero
-        What the label 0 is. By default it is masked in gcut's own files, and a region in others.
-    json
-        Print every figure as JSON.
-    """
-    from gcut.evaluation import label_files
-
-    with showing_progress():
-        found = label_files.evaluate(labels, truth, image, zero=zero)
-    if found.unscored:
-        note(f"No labels for {counted(len(found.unscored), 'truth')}, such as {found.unscored[0]}.")
-    if masked := found.pooled.masked_share:
-        note(f"{masked:.1%} of the pixels are masked, and were not scored.")
-    rows, pooled = [scores.as_dict() for scores in found.images], found.pooled.as_dict()
-    if json:
-        print(dumps({"images": rows, "all": pooled, "unscored": found.unscored}, indent=2))
-    else:
-        pooled["n_regions"] = f"{found.pooled.n_regions:g}"
-        print_table([*rows, pooled] if len(rows) > 1 else rows, _HEADINGS)
 
 
 def compare(
@@ -100,7 +49,7 @@ def compare(
     from gcut.evaluation.label_files import find_truths
     from gcut.evaluation.sheet import draw_sheet
     from gcut.io.atomic import check_writable
-    from gcut.io.encoders.rasters import png_bytes
+    from gcut.io.encoders.pictures import png_bytes
     from gcut.methods import METHODS, find_method
 
     named = [find_method(name) for name in options.split(methods)] if methods else []
@@ -118,23 +67,27 @@ def compare(
             (draft := drafts / "sheet").write_bytes(png_bytes(draw_sheet(image, trials, truths)))
             folder.mkdir(parents=True, exist_ok=True)
             say(f"{path}: {draft.replace(_free_path(folder, path.stem, SHEET_SUFFIX))}")
-        print_table([_row(t) for t in trials if isinstance(t, comparison.Trial)], _HEADINGS)
+        print_scores([_row(t) for t in trials if isinstance(t, comparison.Trial)])
         for refusal in trials:
             if isinstance(refusal, comparison.Refusal):
                 say(f"{refusal.method}: {refusal.reason}")
 
     for problem in found.problems:
         complain(problem)
-    status = int(bool(found.problems))
+    status, left_out, n_drawn = int(bool(found.problems)), found.left_out, 0
     with finally_calling(staging.close):
         for item in found.inputs:
             try:
                 make_sheet(item.path, out / item.subfolder)
+                n_drawn += 1
             except Exception as error:
-                if not item.is_no_image(error):
+                if item.is_no_image(error):
+                    left_out.append(item.path)
+                else:
                     complain(describe(error, item.path))
                     status = 1
-    return status
+    note_left_out(left_out)
+    return status or int(not n_drawn)
 
 
 def _free_path(folder: Path, stem: str, suffix: str) -> Path:
