@@ -66,7 +66,9 @@ def test_70_000_labels_survive_in_tiff_and_are_refused_for_png(tmp_path):
     assert not (tmp_path / "a.png").exists()
 
 
-@pytest.mark.parametrize(("spacing", "unit"), [((0.5, 0.25), "µm"), ((500, 250), "nm")])
+@pytest.mark.parametrize(
+    ("spacing", "unit"), [((0.5, 0.25), "µm"), ((500, 250), "nm"), ((5e-7, 2.5e-7), "m")]
+)
 def test_a_label_tiff_keeps_the_microscopes_scale(tmp_path, spacing, unit):
     image = replace(gcut.Image.from_array(quad()), spacing=spacing, unit=unit)
     gcut.write(result_of(quadrants(), image), tmp_path / "a.tif")

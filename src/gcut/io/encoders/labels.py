@@ -23,7 +23,6 @@ from gcut.segmentation import Segmentation
 _MOST_IN_16_BITS = 65535
 _TILE_SIDES = {2: 512, 3: 256}  # By the number of axes
 _BIG_TIFF_FROM = 2**32 - 2**25
-_MICROSCOPE_UNITS = ("Å", "nm", "µm", "mm", "cm")
 
 
 def label_type(result: Segmentation) -> np.dtype[Any]:
@@ -107,8 +106,8 @@ def _plane_tags(image: Image) -> dict[str, Any]:
             for code, kind, count, value in image.georeference.tags
         ]
         return {"extratags": [*tags, (GDAL_NODATA, "s", 0, "0")]}
-    if image.spacing and image.unit in _MICROSCOPE_UNITS:
-        per_centimetre = round(UNITS["cm"].metres / UNITS[image.unit].metres)
+    if image.spacing and image.unit in UNITS:
+        per_centimetre = float(f"{UNITS['cm'].metres / UNITS[image.unit].metres:.12g}")
         return _resolution(image.spacing, per_centimetre, "centimeter")
     return {}
 
