@@ -4,19 +4,10 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
 
-from gcut.model.image import Image
+from gcut.batch.recipes import Started
 
 BUDGET = 32_000_000
-
-
-class HasImage(Protocol):
-    @property
-    def image(self) -> Image: ...
-
-
-Loaded = TypeVar("Loaded", bound=HasImage)
 
 
 class PixelBudget:
@@ -31,18 +22,18 @@ class PixelBudget:
         self._door, self._change = threading.Lock(), threading.Condition()
 
     @contextmanager
-    def admit(self, load: Callable[[], Loaded]) -> Iterator[tuple[Loaded, float]]:
-        """Wait for room and load. Also give the share of the budget that the image takes."""
+    def admit(self, start: Callable[[], Started]) -> Iterator[tuple[Started, float]]:
+        """Wait for room and start. Also give the share of the budget that the image takes."""
         with self._door:
             with self._change:
                 self._change.wait_for(lambda: self._held < self._budget)
-            loaded = load()
+            image = (started := start()).image
             # Many bands, or deep ones, count as more pixels.
-            size = max(math.prod(loaded.image.shape), loaded.image.pixels.nbytes // 8)
-            size = max(size, self._budget) if loaded.image.is_lazy else size
+            size = max(math.prod(image.shape), image.pixels.nbytes // 8)
+            size = max(size, self._budget) if image.is_lazy else size
             self._add(size)
         try:
-            yield loaded, min(size / self._budget, 1)
+            yield started, min(size / self._budget, 1)
         finally:
             self._add(-size)
 

@@ -42,7 +42,7 @@ def write_polygons(result: Segmentation, path: Path) -> None:
     image = result.image
     head: dict[str, Any] = {"type": "FeatureCollection"}
     is_map = bool(image.georeference and image.georeference.transform)
-    if is_map and (name := _coordinate_system(image)):
+    if name := coordinate_system(image):
         # RFC 7946 dropped this member, but GDAL honours it, and reprojecting would not be exact.
         head["crs"] = {"type": "name", "properties": {"name": name}}
 
@@ -56,6 +56,24 @@ def write_polygons(result: Segmentation, path: Path) -> None:
         annotation = {"objectType": "annotation", "name": str(properties["label"])}
         properties |= figures | unit if is_map else annotation | {"measurements": figures}
     _write_json({**head, "features": features}, path)
+
+
+def coordinate_system(image: Image) -> str | None:
+    """GDAL's name for a map's system: a code or, failing that, the whole definition."""
+    if not (image.georeference and image.georeference.transform):
+        return None
+    if image.georeference.epsg:
+        return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
+    if not image.georeference.has_coordinate_system:
+        return None
+    if definition := definition_of(image.georeference.tags):
+        return definition
+    require_extra("geo", "GeoJSON of a map without an EPSG code", OutputError)
+    from rasterio import MemoryFile
+
+    write_tiff(np.zeros((1, 1)), np.dtype(np.uint8), image, tiff := io.BytesIO())
+    with MemoryFile(tiff.getvalue()) as file, file.open() as raster:
+        return str(raster.crs.to_wkt()) if raster.crs else None
 
 
 def write_coco(result: Segmentation, path: Path) -> None:
@@ -95,23 +113,6 @@ def _as_text(cell: str) -> str:
     parts = " ".join(cell.split()).split(";")
     is_formula = (part.lstrip(' "').startswith(_FORMULA_STARTS) for part in parts)
     return ";".join("'" * risky + part for part, risky in zip(parts, is_formula, strict=True))
-
-
-def _coordinate_system(image: Image) -> str | None:
-    """A name that GDAL understands: a code or, failing that, the whole definition."""
-    assert image.georeference
-    if image.georeference.epsg:
-        return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
-    if not image.georeference.has_coordinate_system:
-        return None
-    if definition := definition_of(image.georeference.tags):
-        return definition
-    require_extra("geo", "GeoJSON of a map without an EPSG code", OutputError)
-    from rasterio import MemoryFile
-
-    write_tiff(np.zeros((1, 1)), np.dtype(np.uint8), image, tiff := io.BytesIO())
-    with MemoryFile(tiff.getvalue()) as file, file.open() as raster:
-        return str(raster.crs.to_wkt()) if raster.crs else None
 
 
 def _write_json(content: dict[str, Any], path: Path) -> None:
