@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from gcut.model.arrays import Ints
+from gcut.model.graph import RegionGraph
 from gcut.model.markers import Marks
 from gcut.model.scales import Scales
 
@@ -28,6 +29,8 @@ class Steering(NamedTuple):
         For each merge since then, a pixel of every atom that changed class, and its new class.
     parted : tuple of (int, int)
         For each split since then, a pixel on either side.
+    graph : RegionGraph or None
+        That of the atoms of `unmarked`, kept so that the next scribble need not find it again.
     """
 
     marks: Marks | None = None
@@ -35,6 +38,7 @@ class Steering(NamedTuple):
     unmarked: "Regions | None" = None
     given: tuple[Marks, ...] = ()
     parted: tuple[tuple[int, int], ...] = ()
+    graph: RegionGraph | None = None
 
 
 class Regions(NamedTuple):

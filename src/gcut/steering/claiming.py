@@ -7,7 +7,7 @@ import numpy as np
 
 from gcut.components.mean_rule import squared_gap
 from gcut.components.merging import merge_neighbours
-from gcut.graph.adjacency import Borders, contract, counts_and_sums
+from gcut.graph.adjacency import contract, counts_and_sums, find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import first_pixels
 from gcut.graph.nearest import nearest_values
@@ -49,19 +49,30 @@ class _ClaimRule(NamedTuple):
         return float(cost)
 
 
-def claimed(seeds: Ints, atoms: Ints, borders: Borders, strengths: Doubles, levels: Bytes) -> Ints:
+def atom_graph(atoms: Ints, n_atoms: int, levels: Bytes) -> RegionGraph:
+    """Its areas and colours are those of an even sample that holds each atom's first pixel."""
+    flat, step = atoms.reshape(-1), max(atoms.size // (_SAMPLES_PER_ATOM * n_atoms), 1)
+    while math.gcd(step, atoms.size) > 1:  # Or the sample would keep to a few columns
+        step += 1
+    places = np.concatenate([np.arange(0, atoms.size, step), first_pixels(flat, n_atoms)])
+    colours = levels.reshape(atoms.size, -1).take(places, axis=0)
+    edges, _, edge_of_crack = find_borders(atoms, n_atoms)
+    lengths = np.bincount(edge_of_crack).astype(np.float64)[:, None]
+    return RegionGraph(edges, counts_and_sums(flat.take(places), n_atoms, colours), lengths)
+
+
+def claimed(seeds: Ints, atoms: RegionGraph, strengths: Doubles) -> Ints:
     """The value of each atom, from those of the seeds: 0 where none can reach."""
-    edges, is_faint = borders.edges, strengths < _FAINT
+    edges, is_faint = atoms.edges, strengths < _FAINT
     faint = edges[is_faint]
     values = nearest_values(seeds, faint, strengths[is_faint] ** 2 + _HOP)
     groups = connected_groups(len(seeds), faint[values[faint[:, 0]] == values[faint[:, 1]]])
 
-    areas, bands = np.hsplit(_sampled_sums(atoms, len(seeds), levels), [1])
+    areas, bands = np.hsplit(atoms.region_sums, [1])
     greys = bands.mean(axis=1, keepdims=True)
     colours = greys + _HUE_GAIN * (bands - greys)  # Shade changes within a thing more than hue.
     region_sums = np.column_stack([areas, values > 0, values, colours])
-    lengths = np.bincount(borders.edge_of_crack, minlength=len(edges))
-    chances = strengths.clip(1e-4, _SURE)
+    lengths, chances = atoms.border_sums[:, 0], strengths.clip(1e-4, _SURE)
     border_sums = np.column_stack([lengths, lengths * np.log(chances / (1 - chances))])
     graph = contract(RegionGraph(edges, region_sums, border_sums), groups)
 
@@ -70,13 +81,3 @@ def claimed(seeds: Ints, atoms: Ints, borders: Borders, strengths: Doubles, leve
     region_values = np.zeros(graph.n_regions, np.int32)
     region_values[regions[values > 0]] = values[values > 0]
     return region_values[regions]
-
-
-def _sampled_sums(atoms: Ints, n_atoms: int, levels: Bytes) -> Doubles:
-    """For each atom, the size and the sums of an even sample that holds its first pixel."""
-    flat, step = atoms.reshape(-1), max(atoms.size // (_SAMPLES_PER_ATOM * n_atoms), 1)
-    while math.gcd(step, atoms.size) > 1:  # Or the sample would keep to a few columns
-        step += 1
-    places = np.concatenate([np.arange(0, atoms.size, step), first_pixels(flat, n_atoms)])
-    colours = levels.reshape(atoms.size, -1).take(places, axis=0)
-    return counts_and_sums(flat.take(places), n_atoms, colours)

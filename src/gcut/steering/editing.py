@@ -9,7 +9,6 @@ from gcut.graph.tree import cut_tree, spanning_edges
 from gcut.model.arrays import Bools, Bytes, Ints
 from gcut.model.errors import OptionError
 from gcut.model.markers import Marks
-from gcut.model.scales import Scales
 from gcut.model.steering import Regions
 from gcut.steering.atoms import divided_by_colour
 from gcut.steering.reordering import JOINED, own_steps, postponed, reordered
@@ -106,13 +105,9 @@ def _with_class_of(heir: int, is_chosen: Bools, old: Regions, classes: Ints) -> 
     before = classes.take(firsts)
     after = np.where(is_chosen, before[heir], before)
     if steering.unmarked:
-        parted = tuple(pair for pair in steering.parted if not _all_in(pair, is_chosen, scales))
+        parted = tuple(p for p in steering.parted if not is_chosen[scales.atoms.take(p)].all())
         changed = after != before
         given = (Marks(firsts[changed], after[changed]),) if changed.any() else ()
         steering = steering._replace(given=steering.given + given, parted=parted)
     inside = relabel(scales.atoms, is_chosen.astype(np.int32), masked=0) > 0
     return old._replace(method_classes=np.where(inside, before[heir], classes), steering=steering)
-
-
-def _all_in(places: tuple[int, ...], is_chosen: Bools, scales: Scales) -> bool:
-    return bool(is_chosen[scales.atoms.take(places)].all())

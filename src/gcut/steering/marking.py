@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from gcut.graph.adjacency import find_borders
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import relabel
 from gcut.graph.tree import cut_tree, join_steps, unopposed_merges
 from gcut.model.arrays import Bytes, Ints
 from gcut.model.markers import Marks
 from gcut.model.scales import Scales
-from gcut.model.steering import Regions, Steering
+from gcut.model.steering import Regions
 from gcut.steering.atoms import divided_by_marks
-from gcut.steering.claiming import claimed
+from gcut.steering.claiming import atom_graph, claimed
 from gcut.steering.reordering import heights_at, postponed, reordered
 
 
@@ -21,8 +20,9 @@ def marked(old: Regions, marks: Marks, levels: Bytes) -> Regions:
     base = _without_opposed_joins(unmarked, marks)
     divided = divided_by_marks(base, marks, levels)
     atoms, n_atoms = divided.atoms, len(divided.origins)
-    borders = find_borders(atoms, n_atoms)
-    edges, steps = borders.edges, divided.steps(borders.edges, base)
+    are_whole = n_atoms == base.n_atoms
+    graph = (are_whole and old.steering.graph) or atom_graph(atoms, n_atoms, levels)
+    edges, steps = graph.edges, divided.steps(graph.edges, base)
 
     values = np.zeros(n_atoms, np.int32)
     values[atoms.take(marks.places)] = marks.values
@@ -32,12 +32,13 @@ def marked(old: Regions, marks: Marks, levels: Bytes) -> Regions:
         classes, given = _with_given(classes, values, atoms, old.steering.given, marks)
     else:
         seeds, given = _with_given(values, values, atoms, old.steering.given, marks)
-        classes = claimed(seeds, atoms, borders, heights_at(steps, base), levels)
+        classes = claimed(seeds, graph, heights_at(steps, base))
     classes[classes == 0] = marks.unclaimed
 
     is_within = classes[edges[:, 0]] == classes[edges[:, 1]]
     scales = reordered(base, edges[is_within], steps[is_within], (atoms, n_atoms))
-    steering = Steering(marks, old.steering.edits, unmarked, given, old.steering.parted)
+    kept = graph if are_whole else old.steering.graph
+    steering = old.steering._replace(marks=marks, unmarked=unmarked, given=given, graph=kept)
     new = Regions(scales, scales.counts[0], relabel(atoms, classes, masked=0), steering)
     return _split_again(new).noting("markers")
 
