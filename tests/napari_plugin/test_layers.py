@@ -1,5 +1,7 @@
 """Every kind of image layer: volumes, extra axes, transforms, pyramids and lazy pixels."""
 
+from enum import Enum
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -112,6 +114,25 @@ def test_each_step_of_a_series_gets_a_layer_at_that_step(user):
     assert "outside" in user.message
 
 
+def test_a_step_is_found_in_a_viewer_of_other_units(user):
+    user.viewer.add_image(series(), scale=(60, 1, 1), units=("s", "um", "um"))
+    film = user.viewer.add_image(series(), name="film", units=("min", "um", "um"))
+    user.widget.image.choose(film)
+    user.viewer.dims.set_current_step(0, 1)
+    assert user.segment().name == "film [1] regions"
+
+
+def test_clicks_and_scribbles_land_on_a_volume_of_mixed_units(user):
+    user.viewer.add_image(
+        noisy(60 + 120 * ball(), 5), scale=(0.002, 1, 1), units=("mm", "um", "um")
+    )
+    layer = user.segment()
+    user.merge((16, 16), (2, 2))
+    assert layer.data.max() == 1
+    user.scribble(1, (16, 16))
+    assert user.widget.markers.layer.data[user.viewer.dims.current_step[0], 16, 16] == 1
+
+
 def test_channels_are_segmented_together_and_all_show_the_labels(user):
     halves = np.stack([quadrants() > 2, quadrants() % 2 == 0])
     image = user.viewer.add_image(noisy(60 + 120 * halves, 3))
@@ -173,6 +194,27 @@ def test_a_lazy_layer_gets_lazy_labels_that_can_be_steered(user, lazily):
     user.scribble(1, (16, 16))
     assert layer.data[3, 3] == 9
     assert np.max(user.regions.data) == 2
+
+
+class Backed(da.Array):
+    """Readers of microscope files return such subclasses."""
+
+
+class Foreign:
+    """No more than napari asks of an array. Its type is not NumPy's, as in TensorStore."""
+
+    def __init__(self, pixels):
+        self.shape, self.ndim, self.size = pixels.shape, pixels.ndim, pixels.size
+        self.dtype, self._pixels = Enum("Type", "uint8").uint8, pixels
+
+    def __getitem__(self, key):
+        return self._pixels[key]
+
+
+@pytest.mark.parametrize("wrap", [lambda a: Backed(a.dask, a.name, a.chunks, meta=a), Foreign])
+def test_any_array_that_napari_shows_is_segmented(user, wrap):
+    user.viewer.add_image(wrap(da.from_array(quad().astype(np.uint8))), rgb=True)
+    np.testing.assert_array_equal(user.segment().data, quadrants())
 
 
 def test_large_lazy_labels_are_a_pyramid_whose_top_is_in_memory(user, monkeypatch):

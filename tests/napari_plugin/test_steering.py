@@ -103,6 +103,13 @@ def test_deleting_the_scribbles_keeps_their_result(segmented):
     assert corners(segmented) == [1, 1, 2, 2]
 
 
+def test_hidden_scribbles_come_back_with_the_brush(segmented):
+    segmented.scribble(1, ONE, TWO)
+    segmented.widget.markers.layer.visible = False
+    segmented.scribble(2, THREE, FOUR)
+    assert corners(segmented) == [1, 1, 2, 2]
+
+
 def test_scribbles_do_not_carry_over_to_another_image(segmented):
     segmented.scribble(1, ONE, TWO)
     segmented.widget.image.choose(segmented.viewer.add_image(quad(seed=1), rgb=True))
@@ -146,6 +153,16 @@ def test_regions_keep_their_colours_on_screen_when_their_labels_change(segmented
     after = colours()
     assert after[1:] == before[1:]
     assert after[0] != before[0]
+
+
+def test_show_selected_holds_as_the_colours_grow_in_number(user):
+    user.viewer.add_image(data.coins())
+    layer = user.segment()
+    layer.selected_label, layer.show_selected_label = 3, True
+    user.widget.count.setValue(300)
+    user.wait()
+    assert layer.data.max() == 300
+    assert np.flatnonzero(layer.colormap.map(np.arange(301))[:, 3]).tolist() == [3]
 
 
 def test_each_label_has_its_own_row_of_the_table(segmented):

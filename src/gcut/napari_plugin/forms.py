@@ -1,14 +1,16 @@
 """The widget's inputs: a layer, the roles of its axes, and a method with its settings."""
 
 import inspect
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import Field, fields
+from dataclasses import fields
 from types import NoneType, UnionType
 from typing import Any, Literal, cast, get_args, get_origin
 
 from napari import Viewer
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
+from napari.utils.events import disconnect_events
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QLayout, QLineEdit, QWidget
 from superqt import QCollapsible
@@ -21,10 +23,11 @@ from gcut.napari_plugin.selection import Role, guess_roles
 class Choice(QComboBox):
     """A list that a long entry does not widen."""
 
-    def __init__(self) -> None:
+    def __init__(self, entries: Iterable[str] = ()) -> None:
         super().__init__()
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(14)
+        self.addItems(list(entries))
 
 
 class LayerChoice(Choice):
@@ -39,17 +42,12 @@ class LayerChoice(Choice):
         self._layers: list[Layer | None] = []
         self.currentIndexChanged.connect(self._on_index)
         events = viewer.layers.events
-        self._events = (events.inserted, events.removed, events.renamed)
-        for event in self._events:
+        for event in (events.inserted, events.removed, events.renamed):
             event.connect(self._list)
         self._list()
 
     def choose(self, layer: Layer | None) -> None:
         self.setCurrentIndex(self._layers.index(layer))
-
-    def stop_following(self) -> None:
-        for event in self._events:
-            event.disconnect(self._list)
 
     def _list(self) -> None:
         layers = [layer for layer in self._viewer.layers if isinstance(layer, self._kind)]
@@ -90,8 +88,7 @@ class AxesForm(Form):
 
     def describe(self, layer: ImageLayer | None) -> None:
         if self._layer is not None:
-            self._layer.events.axis_labels.disconnect(self._guess)
-            self._layer.events.data.disconnect(self._on_data)
+            disconnect_events(self._layer.events, self)
         self._layer = layer
         if layer is not None:
             layer.events.axis_labels.connect(self._guess)
@@ -108,8 +105,7 @@ class AxesForm(Form):
         if (layer := self._layer) is not None:
             self._shape = _leading_shape(layer)
             for axis, role in enumerate(guess_roles(layer)):
-                choice = Choice()
-                choice.addItems(list(Role))
+                choice = Choice(Role)
                 choice.setCurrentText(role)
                 self.rows.addRow(plain_label(f"Axis {layer.axis_labels[axis]}"), choice)
                 self.rows.setRowVisible(choice, self._shape[axis] > 1)
@@ -128,11 +124,9 @@ class Setting:
         self.input: Choice | QLineEdit
         if kind is bool or self._choices:
             self._choices = tuple(dict.fromkeys([default, *(self._choices or (True, False))]))
-            self.input = Choice()
-            self.input.addItems([_as_text(choice) for choice in self._choices])
+            self.input = Choice(map(_as_text, self._choices))
         else:
-            self.input = QLineEdit()
-            self.input.setPlaceholderText(_as_text(default))
+            self.input = QLineEdit(placeholderText=_as_text(default))
         self.input.setToolTip(about)
 
     def value(self) -> Any:
@@ -151,7 +145,7 @@ class MethodForm(QCollapsible):
 
     def __init__(self) -> None:
         super().__init__("Settings")
-        self.choice, self._form = Choice(), Form()
+        self.choice, self._form = Choice(METHODS), Form()
         self.settings: dict[str, Setting] = {}
         self.options = {
             "n_regions": Setting(int, None, "The number of regions. By default the method's."),
@@ -163,7 +157,7 @@ class MethodForm(QCollapsible):
         for part in (self, self.content()):
             cast(QLayout, part.layout()).setContentsMargins(0, 0, 0, 0)
         self.choice.currentTextChanged.connect(self._describe)
-        self.choice.addItems(METHODS)
+        self._describe(self.choice.currentText())
 
     def method(self) -> Method:
         values = {name: setting.value() for name, setting in self.settings.items()}
@@ -176,24 +170,19 @@ class MethodForm(QCollapsible):
         self.choice.setToolTip((inspect.getdoc(METHODS[name]) or "").partition("\n")[0])
         for setting in self.settings.values():
             self._form.rows.removeRow(setting.input)
-        self.settings = {f.name: _setting(f) for f in fields(METHODS[name]) if f.metadata}
+        declared = (field for field in fields(METHODS[name]) if field.metadata)
+        self.settings = {f.name: Setting(f.type, f.default, f.metadata["about"]) for f in declared}
         for row, (label, setting) in enumerate(self.settings.items()):
             self._form.rows.insertRow(row, label, setting.input)
 
 
 def plain_label(text: str = "") -> QLabel:
     """A label that never takes a layer's or an axis's name for markup."""
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    return label
+    return QLabel(text, textFormat=Qt.TextFormat.PlainText)
 
 
 def _leading_shape(layer: ImageLayer) -> tuple[int, ...]:
     return tuple(layer.data.shape[: layer.ndim - 2])
-
-
-def _setting(declared: Field[Any]) -> Setting:
-    return Setting(declared.type, declared.default, declared.metadata["about"])
 
 
 def _as_text(value: Any) -> str:

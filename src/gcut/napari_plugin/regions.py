@@ -7,9 +7,11 @@ import pandas as pd
 from napari import Viewer
 from napari.layers import Labels
 from napari.utils.colormaps import CyclicLabelColormap
+from napari.utils.events import disconnect_events
 
 from gcut.model.arrays import Array, Singles, is_lazy
 from gcut.napari_plugin.colours import Colours
+from gcut.napari_plugin.placement import Placement
 from gcut.napari_plugin.selection import Selection, full_size
 from gcut.tiled.grid import compute
 
@@ -38,7 +40,7 @@ class Picture(NamedTuple):
 
 
 def as_features(table: dict[str, Array]) -> pd.DataFrame:
-    """The table under a blank row for the label 0, since napari finds a label's row by counting."""
+    """The table under a blank row for the label 0, since napari's tables take row n for label n."""
     blanks: dict[str, Any] = {"f": np.nan, "O": None}
     return pd.DataFrame(
         {
@@ -58,7 +60,7 @@ class RegionsLayer:
         self._was_edited = False
         # What the layer was last given, to tell the user's changes by.
         self._name = ""
-        self._placement: dict[str, Any] = {}
+        self._placement: Placement = {}
         self._labels: Any = None
         self._colormap: CyclicLabelColormap | None = None
         self._features: pd.DataFrame | None = None
@@ -93,8 +95,7 @@ class RegionsLayer:
     def let_go(self) -> None:
         """Leave the layer as it is from now on."""
         if self.layer is not None:
-            self.layer.events.paint.disconnect(self._on_edit)
-            self.layer.events.data.disconnect(self._on_edit)
+            disconnect_events(self.layer.events, self)
         self.layer = None
 
     def _untouched_layer(self) -> Labels | None:
@@ -115,7 +116,7 @@ class RegionsLayer:
         self.let_go()
         name = f"{selection.name} regions"
         layer = Labels(data, name=name, opacity=_OPACITY, **selection.placement)
-        layer.colormap = self._colormap = CyclicLabelColormap(colors=colours)
+        self._set_colormap(layer, colours)
         layer.events.paint.connect(self._on_edit)
         layer.events.data.connect(self._on_edit)
         layers = self._viewer.layers
@@ -135,7 +136,7 @@ class RegionsLayer:
         with layer.events.data.blocker():  # It has the viewer measure all its layers again.
             layer.data = data
 
-    def _move(self, layer: Labels, placement: dict[str, Any]) -> None:
+    def _move(self, layer: Labels, placement: Placement) -> None:
         """Follow an image whose transforms have changed since the last run."""
         for name, value in placement.items():
             old = self._placement[name]
@@ -144,10 +145,16 @@ class RegionsLayer:
 
     def _recolour(self, layer: Labels, colours: Singles) -> None:
         if colours.shape != layer.colormap.colors.shape:
-            layer.colormap = self._colormap = CyclicLabelColormap(colors=colours)
+            self._set_colormap(layer, colours)
         elif not np.array_equal(colours, layer.colormap.colors):
             layer.colormap.colors[:] = colours  # A new colormap would draw the old labels again.
             layer.events.colormap()
+
+    def _set_colormap(self, layer: Labels, colours: Singles) -> None:
+        """A layer does not tell a new colormap that only one label is to show."""
+        layer.colormap = self._colormap = CyclicLabelColormap(
+            colors=colours, use_selection=layer.show_selected_label, selection=layer.selected_label
+        )
 
     def _on_edit(self) -> None:
         self._was_edited = True

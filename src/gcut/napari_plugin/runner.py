@@ -1,4 +1,4 @@
-"""Work off the interface's thread, with progress and cancelling."""
+"""Work off the interface's thread. napari's own workers keep no order, and hold up quitting."""
 
 import threading
 from collections import deque
@@ -32,13 +32,15 @@ class Runner(QObject):
     progressed = Signal(str, object)
     failed = Signal(Exception)
     busy_changed = Signal(bool)
-    _posted = Signal(object)
+    _reported = Signal(_Task, str, object)
+    _ended = Signal(_Task, object)
 
     def __init__(self) -> None:
         super().__init__()  # With no parent, it outlives a closed window until its thread ends.
         self._waiting: deque[_Task] = deque()
         self._running: _Task | None = None
-        self._posted.connect(self._call)
+        self._reported.connect(self._report)
+        self._ended.connect(self._finish)
 
     @property
     def is_busy(self) -> bool:
@@ -66,14 +68,14 @@ class Runner(QObject):
     def _start_next(self) -> None:
         self._running = self._waiting.popleft() if self._waiting else None
         self.busy_changed.emit(self.is_busy)
-        if self._running:  # A daemon, so that quitting never waits for it.
+        if self._running:
             threading.Thread(target=self._work, args=[self._running], daemon=True).start()
 
     def _work(self, task: _Task) -> None:
         def listen(stage: str, done: float | None) -> None:
             if task.is_cancelled:
                 raise _Cancelled
-            self._posted.emit(partial(self._report, task, stage, done))
+            self._reported.emit(task, stage, done)
 
         outcome: Callable[[], object] | None = None
         try:
@@ -84,10 +86,7 @@ class Runner(QObject):
         except _Cancelled:
             pass
         finally:
-            self._posted.emit(partial(self._finish, task, outcome))
-
-    def _call(self, function: Callable[[], None]) -> None:
-        function()
+            self._ended.emit(task, outcome)
 
     def _report(self, task: _Task, stage: str, done: float | None) -> None:
         if not task.is_cancelled:

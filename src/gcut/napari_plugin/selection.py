@@ -7,12 +7,14 @@ from typing import Any, Self, cast
 
 import dask.array as da
 import numpy as np
+from napari.components import Dims
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
 
 from gcut.model.arrays import Array, is_lazy
 from gcut.model.errors import InputError, OptionError
 from gcut.model.image import Image
+from gcut.napari_plugin.placement import Placement, nearest_pixel, pixel_sides, placement_over
 
 _ALL = slice(None)
 _MOST_UNNAMED_CHANNELS = 4
@@ -36,7 +38,8 @@ def guess_roles(layer: ImageLayer) -> list[Role]:
     roles: list[Role] = []
     for axis in reversed(range(layer.ndim - 2)):
         name, length = layer.axis_labels[axis].lower(), layer.data.shape[axis]
-        if length == 1 or name.startswith(("t", "frame")) or "[time]" in _dimensions(layer, axis):
+        is_time = name.startswith(("t", "frame")) or layer.units[axis].is_compatible_with("s")
+        if length == 1 or is_time:
             role = Role.STEP
         elif name.startswith(("c", "band")):
             role = Role.CHANNELS
@@ -62,7 +65,7 @@ class Selection:
     space : tuple of int
         The axes that the labels run along. On each of the others, their layer has one step.
     placement : dict
-        The transforms, units and axis names that lay such a layer over the selection.
+        What lays such a layer over the selection.
     """
 
     layer: ImageLayer
@@ -72,15 +75,15 @@ class Selection:
     key: tuple[int | slice, ...]
     space: tuple[int, ...]
     spacing: tuple[float, ...] | None
-    placement: dict[str, Any]
+    placement: Placement
 
     @classmethod
-    def of(cls, layer: ImageLayer, roles: Sequence[Role], point: Sequence[float]) -> Self:
-        """Select by the roles of the leading axes, with the viewer's sliders at `point`."""
+    def of(cls, layer: ImageLayer, roles: Sequence[Role], dims: Dims) -> Self:
+        """Select by the roles of the leading axes, and by where the viewer's sliders stand."""
         if roles.count(Role.DEPTH) > 1 or roles.count(Role.CHANNELS) + layer.rgb > 1:
             raise OptionError("only one axis can be depth, and only one can hold channels or RGB")
         pixels = _numpy_or_dask(full_size(layer))
-        steps = np.rint(layer.world_to_data(point)).astype(int).tolist()
+        steps = nearest_pixel(layer, dims.point, dims)
         key: list[int | slice] = [_ALL] * layer.ndim
         origin, widths = np.zeros(layer.ndim), np.ones(layer.ndim)
         for axis, role in enumerate(roles):
@@ -91,24 +94,14 @@ class Selection:
         shown = [str(at) for at, n in zip(key, pixels.shape, strict=False) if n > 1 and at != _ALL]
         depth = [axis for axis, role in enumerate(roles) if role is Role.DEPTH]
         space = (*depth, layer.ndim - 2, layer.ndim - 1)
-        placement = {
-            "scale": layer.scale * widths,
-            "translate": layer.translate + _shift(layer, origin),
-            "rotate": layer.rotate.copy(),
-            "shear": layer.shear.copy(),
-            "affine": layer.affine.affine_matrix.copy(),
-            "units": tuple(layer.units),
-            "axis_labels": tuple(layer.axis_labels),
-        }
         name = f"{layer.name} [{', '.join(shown)}]" if shown else layer.name
-        spacing = _spacing(layer, space)
+        spacing, placement = pixel_sides(layer, space), placement_over(layer, origin, widths)
         return cls(layer, name, pixels, layer.rgb, tuple(key), space, spacing, placement)
 
     @property
     def layer_shape(self) -> tuple[int, ...]:
         """The shape of a labels layer that covers the selection."""
-        lengths = self.pixels.shape[: len(self.key)]
-        return tuple(length if axis in self.space else 1 for axis, length in enumerate(lengths))
+        return self._along_space(self.pixels.shape, 1)
 
     @property
     def is_lazy(self) -> bool:
@@ -136,50 +129,43 @@ class Selection:
 
     def into_layer(self, labels: Array) -> Array:
         """Give labels of the selection the axes of its layer."""
-        return labels[tuple(_ALL if axis in self.space else None for axis in range(len(self.key)))]
+        return cast(Array, labels[self._along_space(self.key, None)])
 
     def out_of_layer(self, labels: Array) -> Array:
         """The selection's part of a labels layer, which may cover the whole image layer."""
-        whole = self.pixels.shape[: len(self.key)]
         if labels.shape == self.layer_shape:
-            labels = labels[tuple(_ALL if a in self.space else 0 for a in range(len(self.key)))]
-        elif labels.shape == whole:
+            labels = labels[self._along_space(self.key, 0)]
+        elif labels.shape == self.pixels.shape[: len(self.key)]:
             labels = labels[self.key]
             if self._channel_axis is not None:
                 labels = np.max(labels, axis=self._channel_axis)
         return np.array(labels)  # gcut itself refuses any other shape.
 
-    def pixel_at(self, place: Sequence[float]) -> tuple[int, ...]:
-        """The index in the labels of a place in their layer's coordinates."""
-        index = np.rint(place).astype(int)
-        if (index < 0).any() or (index >= self.layer_shape).any():
+    def pixel_at(self, index: Sequence[int]) -> tuple[int, ...]:
+        """The index in the labels of one in their layer."""
+        if not all(0 <= at < length for at, length in zip(index, self.layer_shape, strict=True)):
             raise InputError("that is outside the part that was segmented")
-        return tuple(int(index[axis]) for axis in self.space)
+        return tuple(index[axis] for axis in self.space)
+
+    def _along_space(self, values: Sequence[Any], other: Any) -> tuple[Any, ...]:
+        """For each of the layer's axes, its value if the labels run along it, or else `other`."""
+        return tuple(values[a] if a in self.space else other for a in range(len(self.key)))
 
 
 def _numpy_or_dask(data: Any) -> Array:
-    """napari takes any array, such as Zarr's or xarray's."""
     if type(data).__module__.startswith("xarray."):
         data = data.data
     is_known = isinstance(data, np.ndarray) or is_lazy(data)
-    return cast(Array, data if is_known else da.from_array(data, name=False))
+    return cast(Array, data if is_known else da.from_array(_Stored(data), name=False))
 
 
-def _dimensions(layer: ImageLayer, axis: int) -> Any:
-    return layer.units[axis].dimensionality
+class _Stored:
+    """Any array that napari shows, as Dask needs it: some have types of their own, not NumPy's."""
 
+    def __init__(self, data: Any) -> None:
+        self._data, self.shape, self.ndim = data, tuple(data.shape), data.ndim
+        self.chunks = getattr(data, "chunks", None)
+        self.dtype = self[(slice(1),) * self.ndim].dtype
 
-def _shift(layer: ImageLayer, origin: Array) -> Array:
-    """How far a point of the data lies from its corner, before the layer's affine transform."""
-    corner, point = (layer.data_to_world(place) for place in (0 * origin, origin))
-    return np.linalg.solve(layer.affine.linear_matrix, np.subtract(point, corner))
-
-
-def _spacing(layer: ImageLayer, space: tuple[int, ...]) -> tuple[float, ...] | None:
-    """A pixel's sides in the viewer, in the unit of the last axis. None for plain pixels."""
-    sides = np.abs(layer.scale) * np.linalg.norm(layer.affine.linear_matrix @ layer.rotate, axis=0)
-    for axis in space:
-        if _dimensions(layer, axis) == _dimensions(layer, -1):
-            sides[axis] *= (1 * layer.units[axis]).m_as(layer.units[-1])
-    spacing = tuple(sides[list(space)].tolist())
-    return None if np.allclose(spacing, 1) else spacing
+    def __getitem__(self, key: tuple[slice, ...]) -> Array:
+        return np.asarray(self._data[key])

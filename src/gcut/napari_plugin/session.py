@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from napari import Viewer
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 _PAUSE_MS = 250  # What a step can do without waits until the steps have paused for this long.
 _MOST_UNDO_STEPS, _MOST_UNDO_PIXELS = 50, 1 << 27
 
+_Kind = Literal["run", "detail", "markers"] | None
+
 
 @dataclass(frozen=True, eq=False)
 class State:
@@ -32,7 +34,6 @@ class State:
     selection: Selection
     method: Method
     options: dict[str, Any]
-    markers: Array | None
     result: "Segmentation"
 
 
@@ -45,14 +46,12 @@ class Session(QObject):
         super().__init__()
         self.state: State | None = None
         self._latest: Selection | None = None
-        self._markers: Array | None = None  # The last that were applied, even if since undone
+        self._markers: Array | None = None  # The last that were tried, even if since undone
         self.regions = RegionsLayer(viewer)
         self.steps, self.tables = Runner(), Runner()  # Apart, so that no step waits for a table.
         self._history: list[State] = []
-        self._last_kind: str | None = None
-        self._pause = QTimer(self)
-        self._pause.setSingleShot(True)
-        self._pause.setInterval(_PAUSE_MS)
+        self._last_kind: _Kind = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._settle)
 
     @property
@@ -67,11 +66,12 @@ class Session(QObject):
 
         def run() -> State:
             progress.report("starting")
-            return _segmented(selection, method, options, _markers(selection, scribbles))
+            self._markers = _markers(selection, scribbles)
+            return _segmented(selection, method, options, self._markers)
 
         self.steps.cancel()
         self._latest = selection
-        self._submit(run, is_fresh=True)
+        self._submit(run, kind="run")
 
     def set_count(self, n_regions: int) -> None:
         self._edit(lambda state: state.result.at(n_regions), kind="detail")
@@ -93,9 +93,10 @@ class Session(QObject):
             markers = _markers(state.selection, scribbles)
             if np.array_equal(markers, self._markers):  # type: ignore[arg-type]
                 return None
+            self._markers = markers
             if state.method.markers == "needed" and markers is not None:
                 return _segmented(state.selection, state.method, state.options, markers)
-            return replace(state, markers=markers, result=state.result.with_markers(markers))
+            return replace(state, result=state.result.with_markers(markers))
 
         if self.state or self.steps.is_busy:
             self._submit(marked, kind="markers")
@@ -124,12 +125,10 @@ class Session(QObject):
         if self.state and self.state.selection.layer == event.value:
             self.forget()
 
-    def _edit(self, change: Callable[[State], "Segmentation"], kind: str | None = None) -> None:
+    def _edit(self, change: Callable[[State], "Segmentation"], kind: _Kind = None) -> None:
         self._submit(lambda: self.state and replace(self.state, result=change(self.state)), kind)
 
-    def _submit(
-        self, step: Callable[[], State | None], kind: str | None = None, is_fresh: bool = False
-    ) -> None:
+    def _submit(self, step: Callable[[], State | None], kind: _Kind = None) -> None:
         def work() -> tuple[State, Picture] | None:
             if (state := step()) is None:
                 return None
@@ -137,27 +136,25 @@ class Session(QObject):
 
         def then(outcome: tuple[State, Picture] | None) -> None:
             if outcome:
-                self._remember(outcome[0], kind, is_fresh)
+                self._remember(outcome[0], kind)
                 self._show(*outcome)
 
         self.steps.submit(work, then, kind)
 
-    def _remember(self, state: State, kind: str | None, is_fresh: bool) -> None:
-        """Bring the history up to `state`. A run of steps of one kind is undone as one."""
-        if is_fresh and self.regions.is_renamed:
+    def _remember(self, state: State, kind: _Kind) -> None:
+        """Bring the history up to `state`. A spell of sliding or scribbling is undone as one."""
+        if kind == "run" and self.regions.is_renamed:
             self.regions.let_go()
         if self.state is None or not self.state.selection.is_same_part(state.selection):
             self.regions.let_go()
             self._history.clear()
         elif self._history and state is self._history[-1]:
             self._history.pop()
-        elif kind is None or kind != self._last_kind:
+        elif kind in (None, "run") or kind != self._last_kind:
             self._history.append(self.state)
             room = np.clip(_MOST_UNDO_PIXELS // state.result.labels.size, 1, _MOST_UNDO_STEPS)
             del self._history[:-room]
         self._last_kind = kind
-        if is_fresh or kind == "markers":
-            self._markers = state.markers
 
     def _show(self, state: State, picture: Picture) -> None:
         self.tables.cancel()
@@ -182,7 +179,7 @@ def _segmented(
     else:  # Markers go on afterwards, so that erasing them brings this result back.
         result = gcut.segment(selection.image(), method, **options)
         result = result if markers is None else result.with_markers(markers)
-    return State(selection, method, options, markers, result)
+    return State(selection, method, options, result)
 
 
 def _label_at(state: State, pixel: tuple[int, ...]) -> int:

@@ -18,8 +18,7 @@ class Status(QWidget):
         self._runner = runner
         self.message, self.stage = plain_label(), plain_label()
         self.message.setWordWrap(True)
-        self.bar, self.cancel_button = QProgressBar(), QPushButton("Cancel")
-        self.bar.setTextVisible(False)
+        self.bar, self.cancel_button = QProgressBar(textVisible=False), QPushButton("Cancel")
 
         self._activity = QWidget()
         self._activity.hide()
@@ -33,8 +32,7 @@ class Status(QWidget):
         for layout in (activity, column):
             layout.setContentsMargins(0, 4, 0, 0)
 
-        self._delay = QTimer(self)
-        self._delay.setSingleShot(True)
+        self._delay = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._delay.timeout.connect(self._activity.show)
         runner.busy_changed.connect(self._on_busy)
         runner.progressed.connect(self._on_progress)
@@ -51,7 +49,7 @@ class Status(QWidget):
     def _on_busy(self, is_busy: bool) -> None:
         if is_busy:
             self._on_progress("working", None)
-            self._delay.start(_QUIET_MS)
+            self._delay.start()
         else:
             self._delay.stop()
             self._activity.hide()

@@ -8,15 +8,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from napari import Viewer
 from napari.layers import Labels
+from napari.utils.events import disconnect_events
 from qtpy.QtCore import QObject, QTimer, Signal
 
 from gcut.io.limits import MAX_PIXELS
 from gcut.model.errors import InputError
+from gcut.napari_plugin.placement import in_viewer_units, nearest_pixel
 from gcut.napari_plugin.selection import Selection
 from gcut.napari_plugin.session import Session
 
 _MOST_CLICK_TRAVEL = 4  # Screen pixels. A press that moves further pans the view.
 _BRUSHES_A_SIDE = 80
+# The brush as it moves, a finished edit, new data, and the two ways of redrawing after an undo
+_CHANGES = ("labels_update", "paint", "data", "set_data", "reload")
 
 HINTS = {
     "Merge": "Click a region, and then a neighbour.",
@@ -70,7 +74,7 @@ class Clicks(QObject):
             return
         if self._viewer.dims.ndisplay == 3:
             raise InputError("a click in the 3-D view has no depth: switch to the 2-D view")
-        pixel = state.selection.pixel_at(layer.world_to_data(position))
+        pixel = state.selection.pixel_at(nearest_pixel(layer, position, self._viewer.dims))
         if self._tool == "Split":
             self._session.split(pixel)
         elif self._picked:
@@ -83,12 +87,12 @@ class Clicks(QObject):
 class Scribbles(QObject):
     """Passes each change in a labels layer on to the session, as markers."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, viewer: Viewer, session: Session) -> None:
         super().__init__()
-        self._session = session
+        self._viewer, self._session = viewer, session
         self._layer: Labels | None = None
-        self._soon = QTimer(self)  # One dab sends several events, and the first before it paints.
-        self._soon.setSingleShot(True)
+        # One dab sends several events, and the first before it paints.
+        self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self._pass_on)
         self._made_for: WeakKeyDictionary[Labels, Selection] = WeakKeyDictionary()
 
@@ -97,7 +101,8 @@ class Scribbles(QObject):
         shape, name = selection.layer_shape, f"{selection.name} scribbles"
         if math.prod(shape) > MAX_PIXELS:
             raise InputError(f"scribbles can cover {MAX_PIXELS:,} pixels at most")
-        layer = Labels(np.zeros(shape, np.uint16), name=name, opacity=1, **selection.placement)
+        placement = in_viewer_units(selection.placement, self._viewer.dims)
+        layer = Labels(np.zeros(shape, np.uint16), name=name, opacity=1, **placement)
         layer.brush_size = max(max(shape[-2:]) // _BRUSHES_A_SIDE, 1)
         self._made_for[layer] = selection
         return layer
@@ -108,16 +113,12 @@ class Scribbles(QObject):
         return made_for is not None and not made_for.is_same_part(selection)
 
     def follow(self, layer: Labels | None) -> None:
-        for event in self._events():
-            event.disconnect(self._on_change)
+        if self._layer is not None:
+            disconnect_events(self._layer.events, self)
         self._layer = layer
-        for event in self._events():
-            event.connect(self._on_change)
-
-    def _events(self) -> list[Any]:
-        """The brush as it moves, a finished edit, new data, and the redrawing after an undo."""
-        names = ("labels_update", "paint", "data", "set_data", "reload")
-        return [] if self._layer is None else [self._layer.events[name] for name in names]
+        if layer is not None:
+            for name in _CHANGES:
+                layer.events[name].connect(self._on_change)
 
     def _on_change(self) -> None:
         self._soon.start()

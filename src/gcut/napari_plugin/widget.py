@@ -5,6 +5,7 @@ from bisect import bisect_left
 from napari import Viewer
 from napari.layers import Image as ImageLayer
 from napari.layers import Labels
+from napari.utils.events import disconnect_events
 from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QEvent, QSignalBlocker, Qt
 from qtpy.QtWidgets import (
@@ -32,7 +33,8 @@ class SegmentWidget(QWidget):
         super().__init__()
         self._viewer = napari_viewer
         self.session = Session(napari_viewer)
-        self.clicks, self._scribbles = Clicks(napari_viewer, self.session), Scribbles(self.session)
+        self.clicks = Clicks(napari_viewer, self.session)
+        self._scribbles = Scribbles(napari_viewer, self.session)
 
         self.image = LayerChoice(napari_viewer, ImageLayer)
         self.markers = LayerChoice(napari_viewer, Labels, offers_none=True)
@@ -55,14 +57,14 @@ class SegmentWidget(QWidget):
             self.image.choose(active)
         self._on_image()
 
-    def event(self, event: QEvent | None) -> bool:
+    def event(self, event: QEvent) -> bool:
         # napari closes a dock by taking its widget out, and sends no close event.
-        if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
+        if event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self._shut_down()
         return super().event(event)
 
     def _lay_out(self) -> None:
-        source, steering = QFormLayout(), QFormLayout()
+        source, steering, buttons = QFormLayout(), QFormLayout(), QHBoxLayout()
         source.addRow("Image", self.image)
         source.addRow(self.axes)
         source.addRow("Method", self.method.choice)
@@ -70,12 +72,14 @@ class SegmentWidget(QWidget):
         steering.addRow("Detail", self.detail)
         steering.addRow("Regions", self.count)
         steering.addRow("Markers", self.markers)
+        for button in (*self.tools.values(), self.scribble_button, self.undo_button):
+            buttons.addWidget(button)
         column = QVBoxLayout(self)
         column.addLayout(source)
         column.addWidget(self.segment_button)
         column.addSpacing(12)
         column.addLayout(steering)
-        column.addLayout(_row(*self.tools.values(), self.scribble_button, self.undo_button))
+        column.addLayout(buttons)
         column.addWidget(self.status)
         column.addStretch()
 
@@ -100,9 +104,8 @@ class SegmentWidget(QWidget):
         self.destroyed.connect(session.stop)
 
     def _shut_down(self) -> None:
-        self._viewer.layers.events.removed.disconnect(self.session.on_removal)
-        self.image.stop_following()
-        self.markers.stop_following()
+        for listener in (self.session, self.image, self.markers):
+            disconnect_events(self._viewer.layers.events, listener)
         self.axes.describe(None)
         self._scribbles.follow(None)
         self.session.forget()
@@ -110,7 +113,7 @@ class SegmentWidget(QWidget):
     def _selection(self) -> Selection:
         if self.image.layer is None:
             raise InputError("open an image first")
-        return Selection.of(self.image.layer, self.axes.roles(), self._viewer.dims.point)
+        return Selection.of(self.image.layer, self.axes.roles(), self._viewer.dims)
 
     def _segment(self) -> None:
         try:
@@ -126,7 +129,7 @@ class SegmentWidget(QWidget):
 
     def _scribble(self) -> None:
         self._take_tool(None)
-        if self.markers.layer is None:
+        if (layer := self.markers.layer) is None:
             state = self.session.state
             try:
                 layer = self._scribbles.new_layer(state.selection if state else self._selection())
@@ -134,9 +137,8 @@ class SegmentWidget(QWidget):
                 self._complain(error)
                 return
             self.markers.choose(self._viewer.add_layer(layer))
-        assert self.markers.layer is not None
-        self._viewer.layers.selection.active = self.markers.layer
-        self.markers.layer.mode = "paint"
+        self._viewer.layers.selection.active = layer
+        layer.visible, layer.mode = True, "paint"  # A hidden layer refuses the brush.
         self.status.say("Paint each thing with a label of its own. Press M for a new label.")
 
     def _take_tool(self, tool: str | None) -> None:
@@ -184,13 +186,12 @@ class SegmentWidget(QWidget):
         for control in (self.detail, self.count, *self.tools.values()):
             control.setEnabled(state is not None)
         self.undo_button.setEnabled(self.session.can_undo)
-        if state is None:
-            with QSignalBlocker(self.count), QSignalBlocker(self.detail):
+        with QSignalBlocker(self.count), QSignalBlocker(self.detail):
+            if state is None:
                 self.count.setRange(0, 0)
                 self.detail.setRange(0, 0)
-            return
-        result = state.result
-        with QSignalBlocker(self.count), QSignalBlocker(self.detail):
+                return
+            result = state.result
             self.count.setRange(result.scales.counts[0], result.scales.counts[-1])
             self.detail.setRange(0, len(result.stops) - 1)
             if not self.session.steps.is_busy:  # Else the user may be further on than the result.
@@ -210,10 +211,3 @@ def _button(text: str, about: str, checkable: bool = False) -> QPushButton:
     button.setToolTip(about)
     button.setCheckable(checkable)
     return button
-
-
-def _row(*widgets: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    for widget in widgets:
-        row.addWidget(widget)
-    return row
