@@ -1,5 +1,7 @@
 """Any sequence of corrections keeps every promise."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -70,6 +72,15 @@ def test_corrections_in_any_order_are_sound_at_every_scale(result, seed):
         if result.steering.marks:
             coarsest = result.at(counts[0])
             assert_markers_are_apart(coarsest, result.classes)
+
+
+@given(results(), st.integers(0, 2**31))
+def test_the_kept_graph_changes_no_correction(result, seed):
+    for step in range(6):
+        afresh = replace(result, steering=result.steering._replace(graph=None))
+        result, afresh = (correct(r, np.random.default_rng([seed, step])) for r in (result, afresh))
+        np.testing.assert_array_equal(result.labels, afresh.labels)
+        np.testing.assert_array_equal(result.scales.tree.merges, afresh.scales.tree.merges)
 
 
 @given(results(), st.integers(0, 2**31))
