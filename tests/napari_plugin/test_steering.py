@@ -1,5 +1,7 @@
 """The slider, merging, splitting, scribbles, undo, colours and the table."""
 
+import weakref
+
 import numpy as np
 import pytest
 from qtpy.QtTest import QTest
@@ -76,6 +78,18 @@ def test_undo_goes_back_a_step_at_a_time(segmented):
     segmented.press(undo)
     assert corners(segmented) == [1, 2, 3, 4]
     assert not undo.isEnabled()
+
+
+def test_undo_keeps_no_labels_and_counts_each_hasty_press(segmented):
+    first = weakref.ref(segmented.result.labels)
+    for _ in range(3):
+        segmented.split(ONE)
+    segmented.wait_for_table()
+    assert first() is None
+    for _ in range(4):
+        segmented.widget.session.undo()
+    segmented.wait()
+    np.testing.assert_array_equal(segmented.regions.data, quadrants())
 
 
 def test_scribbles_steer_the_result_while_they_are_drawn(segmented):

@@ -1,7 +1,7 @@
 """What the widget's controls do: each step asks gcut for a new result, and shows it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 _PAUSE_MS = 250  # What a step can do without waits until the steps have paused for this long.
 _MOST_UNDO_STEPS, _MOST_UNDO_PIXELS = 50, 1 << 27
 
-_Kind = Literal["run", "detail", "markers"] | None
+_Kind = Literal["run", "edit", "detail", "markers", "undo"]
+_SPELLS = ("detail", "markers")  # Of such steps in a row only the last counts, also for Undo.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,12 @@ class State:
     method: Method
     options: dict[str, Any]
     result: "Segmentation"
+
+    def recipe(self) -> Callable[[], "State"]:
+        """What makes this state again. It holds no labels, which are large and quick to paint."""
+        kind, source = type(self.result), (self.selection, self.method, self.options)
+        parts = {f.name: getattr(self.result, f.name) for f in fields(kind) if f.init}
+        return lambda: State(*source, kind(**parts))
 
 
 class Session(QObject):
@@ -49,8 +56,8 @@ class Session(QObject):
         self._markers: Array | None = None  # The last that were tried, even if since undone
         self.regions = RegionsLayer(viewer)
         self.steps, self.tables = Runner(), Runner()  # Apart, so that no step waits for a table.
-        self._history: list[State] = []
-        self._last_kind: _Kind = None
+        self._history: list[Callable[[], State]] = []
+        self._last_kind: _Kind = "run"
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._settle)
 
@@ -102,7 +109,7 @@ class Session(QObject):
             self._submit(marked, kind="markers")
 
     def undo(self) -> None:
-        self._submit(lambda: self._history[-1] if self._history else None)
+        self._submit(lambda: self._history[-1]() if self._history else None, kind="undo")
 
     def stop(self) -> None:
         """Cancel all work."""
@@ -125,10 +132,10 @@ class Session(QObject):
         if self.state and self.state.selection.layer == event.value:
             self.forget()
 
-    def _edit(self, change: Callable[[State], "Segmentation"], kind: _Kind = None) -> None:
+    def _edit(self, change: Callable[[State], "Segmentation"], kind: _Kind = "edit") -> None:
         self._submit(lambda: self.state and replace(self.state, result=change(self.state)), kind)
 
-    def _submit(self, step: Callable[[], State | None], kind: _Kind = None) -> None:
+    def _submit(self, step: Callable[[], State | None], kind: _Kind) -> None:
         def work() -> tuple[State, Picture] | None:
             if (state := step()) is None:
                 return None
@@ -139,19 +146,19 @@ class Session(QObject):
                 self._remember(outcome[0], kind)
                 self._show(*outcome)
 
-        self.steps.submit(work, then, kind)
+        self.steps.submit(work, then, kind if kind in _SPELLS else None)
 
     def _remember(self, state: State, kind: _Kind) -> None:
-        """Bring the history up to `state`. A spell of sliding or scribbling is undone as one."""
+        """Bring the history up to `state`."""
         if kind == "run" and self.regions.is_renamed:
             self.regions.let_go()
         if self.state is None or not self.state.selection.is_same_part(state.selection):
             self.regions.let_go()
             self._history.clear()
-        elif self._history and state is self._history[-1]:
+        elif kind == "undo":
             self._history.pop()
-        elif kind in (None, "run") or kind != self._last_kind:
-            self._history.append(self.state)
+        elif kind not in _SPELLS or kind != self._last_kind:
+            self._history.append(self.state.recipe())
             room = np.clip(_MOST_UNDO_PIXELS // state.result.labels.size, 1, _MOST_UNDO_STEPS)
             del self._history[:-room]
         self._last_kind = kind
