@@ -72,6 +72,19 @@ def test_a_folder_serves_as_the_model(tmp_path):
             gcut.segment(photo, GcutDeep(model=wrong))
 
 
+def test_many_bands_take_one_pass_of_the_model():
+    pytest.importorskip("transformers")
+    from gcut.cues.foundation import MODEL_NAME, load_model
+
+    squares = np.kron(np.arange(8).reshape(2, 4), np.ones((40, 40), int))
+    bands = np.eye(8)[squares]  # No three components tell all eight apart.
+    passes = []
+    with load_model(MODEL_NAME, "cpu").register_forward_hook(lambda *_: passes.append(1)):
+        result = gcut.segment(bands, GcutDeep(device="cpu"), channel_axis=-1)
+    assert len(passes) == 1
+    assert np.array_equal(result.labels, squares + 1)
+
+
 def test_it_is_closer_to_people_than_the_default(shared):
     pytest.importorskip("transformers")
     photos = samples(shared / "data" / "bsds500")[::8]

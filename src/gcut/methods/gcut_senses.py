@@ -36,19 +36,22 @@ class Senses(NamedTuple):
         Makes the rule for one picture. Its costs are log odds that two regions are apart.
     affinities : callable
         w(u, v) for every two open components.
+    quick_evidence : callable, optional
+        Takes the place of a costly `evidence` in the second view, which shows the lesser bands.
     """
 
     evidence: Callable[[Bytes, int], Evidence]
     rule: Callable[[Picture], MergeRule]
     affinities: Callable[[Components, Picture], Singles]
+    quick_evidence: Callable[[Bytes, int], Evidence] | None = None
 
     def see(self, colours: Bytes, spacing: Sequence[float], workers: int) -> Evidence:
         """The evidence in a picture or a volume of one or two views."""
-        see = self.evidence
+        ways = [self.evidence, self.quick_evidence or self.evidence]
         if colours.ndim == 4:
-            see = partial(volume_evidence, see, spacing)
+            ways = [partial(volume_evidence, way, spacing) for way in ways]
         views = (colours[..., first : first + 3] for first in range(0, colours.shape[-1], 3))
-        return combined([see(view, workers) for view in views])
+        return combined([way(view, workers) for way, view in zip(ways, views, strict=False)])
 
 
 def tree_affinities(components: Components, picture: Picture) -> Singles:
@@ -86,7 +89,8 @@ def deep(model: str, device: str) -> Senses:
 
     weights, describe = read_weights("deep"), partial(patch_features, load_model(model, device))
     evidence = partial(deep_evidence, Network(weights), describe)
-    return Senses(evidence, partial(LearnedRule.of, weights), tree_affinities)
+    rule = partial(LearnedRule.of, weights)
+    return Senses(evidence, rule, tree_affinities, quick_evidence=named("learned").evidence)
 
 
 def read_weights(name: str) -> dict[str, Array]:
