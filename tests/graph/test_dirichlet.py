@@ -15,7 +15,7 @@ def problem(shape, seed, share_valid, floor):
     rng = np.random.default_rng(seed)
     colours, valid = rng.uniform(0, 100, (*shape, 1)).astype(np.float32), rng.random(shape)
     valid = valid <= max(share_valid, valid.min())
-    graph, _ = pixel_graph(colours, valid, None, 1, 15, 1, (1,) * len(shape), floor)
+    graph, _ = pixel_graph(colours, valid, None, 1, 15, 2, (1,) * len(shape), floor)
     sources = np.zeros((2, valid.size), np.float32)
     firsts = graph.nodes[np.unique(graph.pieces(), return_index=True)[1]]
     for places in (firsts, rng.choice(graph.nodes, 5)):

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gcut.graph.fronts import NEGLIGIBLE, reduce_front
 from gcut.graph.pixel_graph import PixelGraph
 from gcut.model.arrays import Array, Bools, Ints, Longs, Singles
 from gcut.runtime.kernel import kernel, kernel_part
 from gcut.runtime.lanes import WIDTH, at_least, load, multiply_add, store
+from gcut.runtime.threads import thread_map
 
 _LEAF_AREA = 24
 _BOXES_PER_CALL = 2048
-_PANEL = 32  # Pivots at a time: their rows stay in the cache while the others pass.
-# These two keep products above the range in which floats are slow.
-_GAIN, _NEGLIGIBLE = np.float32(1e20), np.float32(1e-18)
+_GAIN = np.float32(1e20)  # Keeps products with a negligible share above the range of slow floats.
 
 
 class _Fronts(NamedTuple):
@@ -46,9 +46,16 @@ class Dissection:
         self._shares = np.empty(self._fronts.firsts[-1], np.float32)
         self._degrees = np.ones(len(leaks), np.float32)
         links = graph.bands * _GAIN, graph.steps, leaks * _GAIN
-        scratch = np.empty(room, np.float32), np.zeros(len(leaks), np.int32)
-        for boxes in _batches(self._order):
-            _eliminate(self._fronts, boxes, *links, *scratch, self._shares, self._degrees)
+        matrices, ranks = np.empty(room, np.float32), np.zeros((2, len(leaks)), np.int32)
+
+        def eliminate(item: tuple[Longs, Ints]) -> None:
+            boxes, ranks = item
+            _eliminate(self._fronts, boxes, *links, matrices, ranks, self._shares, self._degrees)
+
+        # The picture's two halves go side by side, and then the line between them.
+        for batches in zip(*map(_batches, np.split(self._order[:-1], 2)), strict=True):
+            thread_map(eliminate, list(zip(batches, ranks, strict=True)), graph.workers)
+        eliminate((self._order[-1:], ranks[0]))
 
     def solve(self, sources: Array) -> Array:
         """Take up to `WIDTH` rows of sources."""
@@ -82,6 +89,7 @@ def _plan(valid: Bools) -> tuple[_Fronts, Longs, int]:
     boxes = np.arange(n_boxes - 1, 0, -1)
     last_leaves = (boxes + 1) << (depth + 1 - np.frexp(boxes)[1])
     order = boxes[last_leaves.argsort(kind="stable")]
+    rooms[order[len(order) // 2 : -1]] += (rooms + areas).max()  # Each half has its own room.
     return _Fronts(members, starts, n_pivots, rooms, firsts), order, int((rooms + areas).max())
 
 
@@ -155,7 +163,7 @@ def _eliminate(
                         matrix[rank * stride + later] += bands[band, min(pixel, other)]
         for half in range(2 * box, min(2 * box + 2, len(fronts.n_pivots))):
             _add_remains(fronts, half, room, ranks, matrix, stride, size)
-        _reduce(matrix, stride, members, n_pivots, shares[fronts.firsts[box] :], degrees)
+        reduce_front(matrix, stride, members, n_pivots, shares[fronts.firsts[box] :], degrees)
 
 
 @kernel
@@ -178,59 +186,17 @@ def _add_remains(
             matrix[np.uint64(min(rank, other) * stride + max(rank, other))] += remains[row + second]
 
 
-@kernel_part
-def _reduce(
-    matrix: Singles, stride: int, members: Ints, n_pivots: int, shares: Singles, degrees: Singles
-) -> None:
-    """Give each row what the pivots above hand to it. A pivot's row then becomes its shares."""
-    size, filled = len(members), 0
-    for first in range(0, n_pivots, _PANEL):
-        last = min(first + _PANEL, n_pivots)
-        for row in range(first, size):
-            above, start = min(row, last), row * stride
-            for pivot in range(first, above):  # The links to them go below the diagonal.
-                link = matrix[np.uint64(pivot * stride + row)] * degrees[np.uint32(members[pivot])]
-                matrix[np.uint64(start + pivot)] = link
-            for column in range(stride - WIDTH, row + 1 - WIDTH, -WIDTH):
-                sums = load(matrix, start + column)
-                for pivot in range(first, above):
-                    link = matrix[np.uint64(start + pivot)]
-                    sums = multiply_add(link, load(matrix, pivot * stride + column), sums)
-                store(matrix, start + column, sums)
-            if row < last:
-                degrees[members[row]] = _share_out(matrix[start:], row, size, shares[filled:])
-                filled += size - row - 1
-
-
-@kernel_part
-def _share_out(line: Singles, row: int, size: int, shares: Singles) -> np.float32:
-    """Divide a pivot's links and leak by their sum, and return that."""
-    links, degree = line[row + 1 : size + 1], np.float32(0)
-    for link in links:
-        degree += link
-    for place in range(len(links)):
-        share = links[place] / degree
-        links[place] = share if share > _NEGLIGIBLE else 0
-    for place in range(len(links) - 1):
-        shares[place] = links[place]
-    for place in range(row // WIDTH * WIDTH, row + 1):  # These are loaded with the shares.
-        line[place] = 0
-    return degree
-
-
 @kernel
 def _hand_on(
     fronts: _Fronts, boxes: Longs, shares: Singles, degrees: Singles, values: Singles
 ) -> None:
     """Each pixel shares its sources among its later neighbours, and divides them by its degree."""
     for box in boxes:
-        members, at = (
-            fronts.members[fronts.starts[box] : fronts.starts[box + 1]],
-            fronts.firsts[box],
-        )
+        members = fronts.members[fronts.starts[box] : fronts.starts[box + 1]]
+        at = fronts.firsts[box]
         for rank in range(fronts.n_pivots[box]):
             pixel = members[rank]
-            least = _NEGLIGIBLE * degrees[pixel]
+            least = NEGLIGIBLE * degrees[pixel]
             own, most = at_least(load(values, pixel * WIDTH), least), np.float32(0)
             for lane in range(WIDTH):
                 most = max(most, values[pixel, lane])
