@@ -3,9 +3,10 @@
 import numpy as np
 
 from gcut.components.specks import least_in_groups
-from gcut.graph.adjacency import contract, crack_axes, find_borders
+from gcut.graph.adjacency import contract
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces, relabel
+from gcut.graph.offsets import face_ends
 from gcut.model.arrays import Bools, Ints, Singles
 from gcut.model.graph import RegionGraph
 from gcut.runtime import progress
@@ -22,12 +23,7 @@ def linked_cells(strengths: Singles, valid: Bools | None, most: int) -> tuple[In
     `strengths` are from `contours`. Return the cells, and their graph, whose border sums are
     length and strength.
     """
-    shape = strengths.shape[1:]
-    cells, n_cells = connected_pieces(np.arange(strengths[0].size).reshape(shape), valid)
-    edges, cracks, _ = find_borders(cells, n_cells)  # Between pixels, each edge is one crack.
-    on_cracks = strengths.reshape(len(shape), -1)[crack_axes(cracks, shape), cracks[:, 0]]
-    borders = np.column_stack([np.ones(len(edges)), on_cracks])
-    graph = RegionGraph(edges, np.ones((n_cells, 1)), borders)
+    cells, graph = _pixels(strengths, valid)
     while graph.n_regions > most and len(links := strongest_links(graph, 1, keep_ties=False)):
         progress.report("linking pixels")
         groups = connected_groups(graph.n_regions, links)
@@ -35,19 +31,33 @@ def linked_cells(strengths: Singles, valid: Bools | None, most: int) -> tuple[In
     return cells, graph
 
 
+def _pixels(strengths: Singles, valid: Bools | None) -> tuple[Ints, RegionGraph]:
+    """A cell for each valid pixel, and an edge for each crack between two."""
+    shape, is_open = strengths.shape[1:], np.isfinite(strengths)
+    cells, n_cells = connected_pieces(np.arange(strengths[0].size).reshape(shape), valid)
+    edges = [
+        np.column_stack([cells[side][cracks[near]] for side in (near, far)])
+        for cracks, (near, far) in zip(is_open, face_ends(shape), strict=True)
+    ]
+    borders = np.ones((np.count_nonzero(is_open), 2))
+    borders[:, 1] = strengths[is_open]
+    return cells, RegionGraph(np.concatenate(edges), np.ones((n_cells, 1)), borders)
+
+
 def strongest_links(graph: RegionGraph, count: int, keep_ties: bool) -> Ints:
     """Each cell paired with each of its `count` strongest neighbours."""
     lengths, totals = graph.border_sums.T
-    is_open = totals < _BARRIER * lengths
-    edges, means = graph.edges[is_open], ((totals + _DOUBT) / (lengths + _DOUBT))[is_open]
-    links, means = np.concatenate([edges, edges[:, ::-1]]), np.tile(means, 2)
+    means = np.where(totals < _BARRIER * lengths, (totals + _DOUBT) / (lengths + _DOUBT), np.inf)
+    # Each edge is a link from its first cell and then, half the array later, from its second.
+    owners, means = graph.edges.T.ravel(), np.concatenate([means, means])
     is_kept = (means < _TIED) & keep_ties
     limits = np.full(graph.n_regions, np.inf)
     for _ in range(count):
-        strongest = least_in_groups(links[:, 0], means)
-        cells = links[strongest, 0]
-        limits[cells] = np.minimum(limits[cells], means[strongest] + _MARGIN)
-        is_kept[strongest] |= means[strongest] <= limits[cells]
+        strongest = least_in_groups(owners, means)
+        strongest = strongest[means[strongest] < np.inf]
+        cells, least = owners[strongest], means[strongest]
+        limits[cells] = np.minimum(limits[cells], least + _MARGIN)
+        is_kept[strongest] |= least <= limits[cells]
         means[strongest] = np.inf
-    kept: Ints = links[is_kept]
-    return kept
+    kept = np.flatnonzero(is_kept)
+    return np.column_stack([owners[kept], owners[kept - len(graph.edges)]])

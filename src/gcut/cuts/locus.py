@@ -9,6 +9,7 @@ from scipy.sparse import csgraph
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.model.arrays import Doubles, Ints
 from gcut.runtime import progress
+from gcut.runtime.kernel import kernel
 
 
 class Affinities(NamedTuple):
@@ -37,11 +38,22 @@ def decode(genes: Ints) -> Ints:
 
 def weighted_ncut(graph: Affinities, regions: Ints) -> float:
     """WNCut (Eq. 4-7 of Yang), with the inner and total weights summed over ordered pairs."""
-    ends, volumes = regions.take(graph.edges), np.bincount(regions, graph.volumes)
-    is_cut = ends[:, 0] != ends[:, 1]
-    cuts = np.bincount(ends[is_cut].ravel(), graph.weights[is_cut].repeat(2), len(volumes))
+    volumes = np.bincount(regions, graph.volumes)
+    cuts = _cuts(graph.edges, graph.weights, regions, len(volumes))
     cuts, volumes, total = cuts[cuts > 0], volumes[cuts > 0], volumes.sum()
     return float(np.sum(cuts / volumes + cuts / (total - volumes + 2 * cuts)))
+
+
+@kernel
+def _cuts(edges: Ints, weights: Doubles, regions: Ints, n_regions: int) -> Doubles:
+    """The weight of the edges that leave each region."""
+    cuts = np.zeros(n_regions)
+    for edge in range(len(edges)):
+        first, second = regions[edges[edge, 0]], regions[edges[edge, 1]]
+        if first != second:
+            cuts[first] += weights[edge]
+            cuts[second] += weights[edge]
+    return cuts
 
 
 def evolve(
