@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcut.components.blocks import square_blocks
+from gcut.components.blocks import diced
 from gcut.components.flat_scales import ward_strengths
 from gcut.components.mean_rule import MeanRule
 from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import connected_pieces
 from gcut.graph.tree import join_heights, tree_through
 from gcut.model.arrays import Bools, Doubles
 from gcut.model.errors import OptionError
@@ -18,39 +17,38 @@ from gcut.model.graph import MergeTree, RegionGraph
 from gcut.model.method import Job
 from gcut.model.scales import Scales
 
-_ENOUGH_ATOMS = 250_000
-
 
 def down_to_count(coarse: Scales, job: Job) -> Scales:
     """If the job asks for more regions than there are atoms, add Ward's merges inside them."""
     if not job.n_regions or job.n_regions <= coarse.n_atoms:
         return coarse
-    area = int(np.count_nonzero(coarse.atoms >= 0))
+    valid = coarse.atoms >= 0
+    area = np.count_nonzero(valid)
     if job.n_regions > area:
         raise OptionError(f"cannot give {job.n_regions} regions: the image has {area} valid pixels")
-    side = max(int((area // max(_ENOUGH_ATOMS, job.n_regions)) ** (1 / coarse.atoms.ndim)), 1)
-    blocks, n_blocks = square_blocks(job.image.shape, side, None)
-    atoms, n_atoms = connected_pieces(coarse.atoms * np.int64(n_blocks) + blocks, job.image.valid)
-    pieces = np.empty(n_atoms + 1, np.int32)
-    pieces[atoms] = coarse.atoms
-
-    graph = colour_graph(atoms, n_atoms, job.levels)
-    is_inside = np.equal(*pieces[graph.edges].T)
-    heights = join_heights(coarse.tree, coarse.n_atoms, pieces[graph.edges[~is_inside]])
+    atoms, homes = diced(coarse.atoms, valid, job.n_regions)
+    graph = colour_graph(atoms, len(homes), job.levels)
+    is_inside = np.equal(*homes[graph.edges].T)
+    heights = join_heights(coarse.tree, coarse.n_atoms, homes[graph.edges[~is_inside]])
     merges, heights = tree_with_inner_merges(graph, is_inside, heights, job.contrast)
     is_made = np.isfinite(heights)  # Markers keep some neighbours apart at every scale.
     tree = MergeTree(merges[is_made], heights[is_made])
-    return replace(coarse, atoms=atoms, n_atoms=n_atoms, tree=tree)
+    return replace(coarse, atoms=atoms, n_atoms=len(homes), tree=tree)
 
 
 def tree_with_inner_merges(
     graph: RegionGraph, is_inside: Bools, other_heights: Doubles, contrast: float
 ) -> MergeTree:
     """Ward's merges across the edges that are inside regions, and then the others by height."""
-    parted = graph._replace(edges=graph.edges[is_inside], border_sums=graph.border_sums[is_inside])
-    inside, area = merge_neighbours(parted, MeanRule()), graph.region_sums[:, 0].sum()
+    inside, area = inner_merges(graph, is_inside), graph.region_sums[:, 0].sum()
     return tree_through(
         connected_groups(graph.n_regions, inside.merges),
         np.concatenate([inside.merges, graph.edges[~is_inside]]),
         np.concatenate([ward_strengths(inside.heights, area, contrast), other_heights]),
     )
+
+
+def inner_merges(graph: RegionGraph, is_inside: Bools) -> MergeTree:
+    """Ward's merges across only the edges that are inside regions."""
+    parted = graph._replace(edges=graph.edges[is_inside], border_sums=graph.border_sums[is_inside])
+    return merge_neighbours(parted, MeanRule())

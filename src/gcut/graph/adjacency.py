@@ -100,6 +100,21 @@ def distinct_pairs(pairs: Ints, n_nodes: int) -> tuple[Ints, Ints]:
 
 
 @kernel
+def chained_ends(edges: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+    """For kernels: each node's first edge end, and each end's next at that node, or -1.
+
+    The ends of edge e are 2e and 2e + 1.
+    """
+    first_end, next_end = np.empty(n_nodes, np.int32), np.empty(edges.size, np.int32)
+    for node in range(n_nodes):
+        first_end[node] = -1
+    for end in range(edges.size):
+        node = edges[end >> 1, end & 1]
+        next_end[end], first_end[node] = first_end[node], end
+    return first_end, next_end
+
+
+@kernel
 def _cracks(flat: Ints, size: int, stride: int) -> Longs:
     """The cracks across one axis, which has `size` places `stride` apart."""
     span = size * stride

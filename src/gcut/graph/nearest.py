@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gcut.graph.adjacency import chained_ends
 from gcut.graph.heap import Heap, empty_heap, remove, set_price
 from gcut.model.arrays import Doubles, Ints
 from gcut.runtime.kernel import as_int, kernel
@@ -16,15 +17,10 @@ def nearest_values(seeds: Ints, edges: Ints, lengths: Doubles) -> Ints:
 
 @kernel
 def _spread(values: Ints, edges: Ints, lengths: Doubles, distances: Doubles, heap: Heap) -> None:
-    # Each node's neighbours, as a chain of edge ends.
-    first_end, next_end = np.empty(len(values), np.int32), np.empty(edges.size, np.int32)
+    first_end, next_end = chained_ends(edges, len(values))
     for node in range(len(values)):
-        first_end[node] = -1
         if values[node]:
             set_price(heap, node, 0.0)
-    for end in range(edges.size):
-        node = edges[end >> 1, end & 1]
-        next_end[end], first_end[node] = first_end[node], end
     while heap.size[0]:
         node = as_int(heap.items[0])
         remove(heap, node)

@@ -46,6 +46,16 @@ def strides(shape: tuple[int, ...]) -> Longs:
     return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], np.int64)
 
 
+def touching(places: Longs, shape: tuple[int, ...]) -> list[Longs]:
+    """For each axis, the (n, 2) positions among rising flat `places` of pairs that share a face."""
+    pairs = []
+    for size, stride in zip(shape, strides(shape), strict=True):
+        nexts = places.searchsorted(places + stride).clip(max=len(places) - 1)
+        touches = (places[nexts] == places + stride) & (places // stride % size < size - 1)
+        pairs.append(np.column_stack([np.flatnonzero(touches), nexts[touches]]))
+    return pairs
+
+
 def ends(offset: Offset, shape: tuple[int, ...]) -> tuple[Window, Window]:
     """The pixels that have a neighbour at `offset`, and those neighbours."""
     near = tuple(

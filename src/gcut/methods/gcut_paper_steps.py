@@ -1,6 +1,7 @@
 """The steps of Yang's genetic cut: blocks, neighbour merging, the search, the stable range."""
 
 import math
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -60,10 +61,9 @@ def run(settings: "GcutPaper", job: Job) -> Outcome:
     toll += share ** (units.ndim / 2)  # A cube as wide as a square has a smaller share.
     regions, ranges, chosen = _choose_regions(settings, components, width, toll, job.seed)
 
-    n_atoms = min(max(int(components.of_leaf.max()) + 1, job.n_regions or 0), n_units)
-    scales = _scales(units, graph, tree, n_atoms, components.regions_of_leaves(regions), job)
+    scales = _scales(units, graph, tree, components, regions, job)
     derived = {"c": width} | ({"alpha": chosen.alpha, "spread": chosen.spread} if chosen else {})
-    return Outcome(Scales(*scales, tuple(ranges)), derived=derived)
+    return Outcome(replace(scales, ranges=tuple(ranges)), derived=derived)
 
 
 def _greys(job: Job) -> Bytes:
@@ -76,9 +76,8 @@ def _greys(job: Job) -> Bytes:
 def _units(settings: "GcutPaper", job: Job) -> tuple[Ints, int]:
     """Blocks, unless pixels are asked for or there are fewer blocks than components."""
     n_pixels = job.levels[..., 0].size
-    wanted = max(settings.n_components, job.n_regions or 0)
     sides = [max(round(_BLOCK_SIDE / side), 1) for side in job.image.aspect]
-    if settings.units == "pixels" or n_pixels < math.prod(sides) * wanted:
+    if settings.units == "pixels" or n_pixels < math.prod(sides) * settings.n_components:
         sides = [1] * len(sides)
     if (count := n_pixels // math.prod(sides)) > _MOST_UNITS:
         raise InputError(
@@ -145,14 +144,20 @@ def _choose_regions(
 
 
 def _scales(
-    units: Ints, graph: RegionGraph, tree: MergeTree, n_atoms: int, regions: Ints, job: Job
-) -> tuple[Ints, int, MergeTree, int]:
+    units: Ints,
+    graph: RegionGraph,
+    tree: MergeTree,
+    components: Components,
+    regions: Ints,
+    job: Job,
+) -> Scales:
     """Scales that pass through the chosen regions, and otherwise follow Ward's costs."""
-    atom_of_unit = cut_tree(tree, graph.n_regions, n_atoms)
+    n_atoms = components.graph.n_regions + components.n_settled
+    atom_of_unit = cut_tree(tree, graph.n_regions, n_atoms)  # The components, in raster order
     atom_graph = contract(graph, atom_of_unit)
     costs = join_heights(merge_neighbours(atom_graph, MeanRule()), n_atoms, atom_graph.edges)
     strengths = ward_strengths(costs, graph.region_sums[:, 0].sum(), job.contrast)
     region_of_atom = np.empty(n_atoms, np.int32)
-    region_of_atom[atom_of_unit] = regions
+    region_of_atom[atom_of_unit] = components.regions_of_leaves(regions)
     nested = tree_through(region_of_atom, atom_graph.edges, strengths)
-    return relabel(units, atom_of_unit), n_atoms, nested, len(np.unique(regions))
+    return Scales(relabel(units, atom_of_unit), n_atoms, nested, len(np.unique(region_of_atom)))

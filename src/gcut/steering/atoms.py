@@ -4,21 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.components.blocks import square_blocks
+from gcut.components.blocks import diced
+from gcut.components.finer_scales import inner_merges
 from gcut.components.growing import NOISE_TOLERANCE, grow
-from gcut.components.mean_rule import MeanRule
-from gcut.components.merging import merge_neighbours
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import bounding_box, connected_pieces, put_in_raster_order
-from gcut.graph.offsets import strides
+from gcut.graph.labels import bounding_box, put_in_raster_order
+from gcut.graph.offsets import touching
 from gcut.graph.tree import cut_tree, join_steps
 from gcut.model.arrays import Bools, Bytes, Ints, Longs
 from gcut.model.markers import Marks
 from gcut.model.scales import Scales
 from gcut.steering.reordering import INSIDE, with_joined_first
-
-_MOST_UNITS = 250_000
 
 
 class Divided(NamedTuple):
@@ -55,20 +52,13 @@ def divided_by_marks(scales: Scales, marks: Marks, levels: Bytes) -> Divided:
 def divided_by_colour(scales: Scales, inside: Bools, n_parts: int, levels: Bytes) -> Divided:
     """Divide the atoms that cover `inside` by Ward's merges of pixels, until they are `n_parts`."""
     box = bounding_box(inside)
-    inside, homes = inside[box], scales.atoms[box]
-    side = max(int((inside.sum() / max(_MOST_UNITS, n_parts)) ** (1 / inside.ndim)), 1)
-    blocks = square_blocks(inside.shape, side, None)[0]
-    units, n_units = connected_pieces(blocks * np.int64(scales.n_atoms) + homes, inside)
-    home_of_unit = np.empty(n_units, np.int32)
-    home_of_unit[units[inside]] = homes[inside]
-
-    graph = colour_graph(units, n_units, levels[box])
-    is_inner = np.equal(*home_of_unit[graph.edges].T)
-    graph = graph._replace(edges=graph.edges[is_inner], border_sums=graph.border_sums[is_inner])
-    parts = cut_tree(merge_neighbours(graph, MeanRule()), n_units, n_parts)
+    inside = inside[box]
+    units, homes = diced(scales.atoms[box], inside, n_parts)
+    graph = colour_graph(units, len(homes), levels[box])
+    parts = cut_tree(inner_merges(graph, np.equal(*homes[graph.edges].T)), len(homes), n_parts)
     atoms = scales.atoms.copy()
     atoms[box][inside] = scales.n_atoms + parts[units[inside]]
-    return _renumbered(atoms, scales.n_atoms, parts, home_of_unit)
+    return _renumbered(atoms, scales.n_atoms, parts, homes)
 
 
 def _renumbered(atoms: Ints, n_old: int, parts: Ints, homes: Ints) -> Divided:
@@ -80,10 +70,5 @@ def _renumbered(atoms: Ints, n_old: int, parts: Ints, homes: Ints) -> Divided:
 
 def _strokes(places: Longs, kinds: Longs, shape: tuple[int, ...]) -> Ints:
     """Number the connected groups of pixels of one kind, given by their rising flat indices."""
-    pairs = []
-    for size, stride in zip(shape, strides(shape), strict=True):
-        nexts = places.searchsorted(places + stride).clip(max=len(places) - 1)
-        touches = (places[nexts] == places + stride) & (places // stride % size < size - 1)
-        firsts = np.flatnonzero(touches & (kinds[nexts] == kinds))
-        pairs.append(np.column_stack([firsts, nexts[firsts]]))
-    return connected_groups(len(places), np.concatenate(pairs, dtype=np.int32))
+    pairs = np.concatenate(touching(places, shape), dtype=np.int32)
+    return connected_groups(len(places), pairs[np.equal(*kinds[pairs].T)])

@@ -6,6 +6,7 @@ seed becomes one region.
 
 import numpy as np
 
+from gcut.graph.adjacency import chained_ends
 from gcut.graph.disjoint_sets import find, number_sets, union
 from gcut.model.arrays import Bools, Doubles, Ints
 from gcut.runtime.kernel import kernel
@@ -33,14 +34,7 @@ def split_tree(merges: Ints, strings: Bools) -> Ints:
 def grow_regions(edges: Ints, greys: Doubles, sizes: Doubles, strings: Bools) -> Ints:
     """Give regions, one at a time, the free neighbour nearest to their mean grey (Eq. 15-21)."""
     n_components = len(greys)
-    # Each component's neighbours, as a chain of edge ends.
-    first_end, next_end = np.empty(n_components, np.int32), np.empty(edges.size, np.int32)
-    for component in range(n_components):
-        first_end[component] = -1
-    for end in range(edges.size):
-        owner = edges[end >> 1, end & 1]
-        next_end[end], first_end[owner] = first_end[owner], end
-
+    first_end, next_end = chained_ends(edges, n_components)
     all_regions = np.empty(strings.shape, np.int32)
     means, totals = np.empty(n_components), np.empty(n_components)
     offers = np.empty((edges.size, 2), np.uint32)  # A region, and a component beside it.
