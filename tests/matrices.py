@@ -17,8 +17,8 @@ def random_matrix(size, seed, density=0.4):
 
 
 def graph_of(matrix):
-    first, second = np.nonzero(np.triu(matrix, 1))
-    return SparseGraph.from_links(first, second, matrix[first, second], matrix.diagonal().copy())
+    pairs = np.argwhere(np.triu(matrix, 1)).astype(np.int32)
+    return SparseGraph.from_links(pairs, matrix[*pairs.T], matrix.diagonal().copy())
 
 
 def dense_eigenpairs(matrix):

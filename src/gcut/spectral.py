@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcut.components.outlines import outlines
-from gcut.components.superpixels import gradient_basins
-from gcut.cues.affinity import pixel_graph, refuse_if_too_large
-from gcut.cues.colour import brightness, lab
+from gcut.cues.affinity import refuse_if_too_large
 from gcut.cues.levels import stretch
 from gcut.cuts.recursion import split_recursively
 from gcut.cuts.two_way import normalized_cut
@@ -21,14 +18,14 @@ from gcut.graph.tree import cut_tree, tree_through
 from gcut.graph.user_graph import Matrix, checked_graph
 from gcut.graph.weighted import by_piece
 from gcut.io.reading import ImageSource, MaskSource, as_image
+from gcut.methods.graph_cuts import Ncut
+from gcut.methods.pixel_cut_steps import link
 from gcut.model.arrays import Doubles, Ints, Longs, Singles
 from gcut.model.errors import OptionError
 from gcut.model.image import ChannelAxis, axis_given_spacing
-from gcut.model.method import check
+from gcut.model.method import Job, check
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import available_cores
-
-Affinity = Literal["brightness", "colour", "contour"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +68,7 @@ def spectrum(
     n_vectors: int = 8,
     radius: float = 5,
     *,
-    affinity: Affinity = "colour",
+    affinity: Literal["brightness", "colour", "contour"] = "colour",
     sigma: float | None = None,
     tolerance: float = 0.01,
     mask: MaskSource = None,
@@ -105,9 +102,7 @@ def spectrum(
     True
     """
     check("n_vectors", n_vectors, int, low=1, high=256)
-    check("radius", radius, float, low=1, high=32)
-    check("affinity", affinity, Affinity)
-    check("sigma", sigma, float | None, low=1e-6)
+    method = Ncut(affinity=affinity, radius=radius, sigma=sigma)
     check("tolerance", tolerance, float, low=1e-6, high=1)
     check("workers", workers, int | None, low=1)
     image = as_image(image, mask, axis_given_spacing(image, channel_axis, spacing), lazy=False)
@@ -116,17 +111,9 @@ def spectrum(
     refuse_if_too_large(image, radius, n_vectors)
     image = image.loaded()
 
-    workers = workers or available_cores()
-    levels = stretch(image).levels
-    is_rgb = image.is_rgb and levels.shape[-1] == 3
-    colours = lab(levels, is_rgb, workers)
-    if affinity == "brightness":
-        colours = brightness(colours, is_rgb)
-    contours = None
-    if affinity == "contour":
-        cells, _ = gradient_basins(colours, image.valid, image.aspect)
-        contours = outlines(colours, image.valid, cells, image.aspect)
-    graph, sigma = pixel_graph(colours, image.valid, contours, radius, sigma, workers, image.aspect)
+    levels, _, _, contrast = stretch(image)
+    job = Job(image, levels, contrast, n_regions=None, seed=0, workers=workers or available_cores())
+    _, _, graph, sigma = link(method, job, n_vectors)
     values, vectors = _solve(graph, n_vectors, tolerance)
     for vector in vectors:
         vector *= np.sign(vector[np.abs(vector).argmax()])

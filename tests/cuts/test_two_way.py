@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.linalg import block_diag
 
+from gcut.cuts.enclosures import or_enclosures
 from gcut.cuts.minimum import minimum_cut
 from gcut.cuts.two_way import isoperimetric_cut, normalized_cut
 from tests.matrices import (
@@ -45,6 +47,15 @@ def test_a_smooth_eigenvector_is_unstable_and_a_step_is_not():
         links[99] = middle
         cut = normalized_cut(graph_of(np.diag(links, 1) + np.diag(links, -1)), stability=0.06)
         assert (cut.side.sum(), cut.is_stable) == (100, is_stable)
+
+
+@pytest.mark.parametrize(("at_once", "n_pieces"), [(0, 2), (0.1, 4), (1, 5)])
+def test_cheap_enclosures_join_a_sound_cut(at_once, n_pieces):
+    matrix = block_diag(*(1 - np.eye(size) for size in (9, 4, 4, 4, 4)))
+    matrix[0, 9::4] = matrix[9::4, 0] = 1e-4, 2e-4, 3e-4, 5e-2
+    graph = graph_of(matrix)
+    cut = or_enclosures(normalized_cut, 0.01, at_once)(graph)
+    assert graph.pieces(cut.side).max() + 1 == n_pieces
 
 
 @given(matrices)

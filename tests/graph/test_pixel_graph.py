@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from gcut.cues.affinity import pixel_graph
 from gcut.cues.contours import contours
+from gcut.graph.weighted import SparseGraph
 
 
 @st.composite
@@ -72,3 +73,16 @@ def test_a_subgraph_keeps_the_links_among_its_nodes(drawn):
     for part in graph.subgraph(places), graph.as_sparse().subgraph(np.flatnonzero(is_kept)):
         laplacian = part.as_sparse().dense_laplacian()
         np.testing.assert_allclose(np.diag(laplacian.diagonal()) - laplacian, expected)
+
+
+@given(st.integers(1, 9), st.integers(0, 60), st.integers(0, 1000))
+def test_links_between_the_same_nodes_add_up(n_nodes, n_links, seed):
+    rng = np.random.default_rng(seed)
+    pairs = rng.integers(n_nodes, size=(n_links, 2), dtype=np.int32)
+    weights, loops = rng.integers(3, size=n_links), rng.random(n_nodes)
+    expected = np.diag(loops)
+    for first, second in (pairs.T, pairs.T[::-1]):
+        np.add.at(expected, (first, second), weights)
+    graph = SparseGraph.from_links(pairs, weights, loops)
+    np.testing.assert_allclose(np.diag(graph.degrees) - graph.dense_laplacian(), expected)
+    assert graph.edges[:, 0].tolist() == np.triu(expected, 1).nonzero()[0].tolist()

@@ -1,4 +1,4 @@
-"""Cut a graph, then its parts, always making the cheapest cut next."""
+"""Cut a graph, then its parts, and rank the cuts by their costs."""
 
 import heapq
 from typing import NamedTuple
@@ -58,7 +58,7 @@ class _Offer(NamedTuple):
 def split_recursively(
     graph: WeightedGraph, bisect: Bisect, limit: float, n_regions: int | None, speck_size: int = 0
 ) -> Splits:
-    """Make every stable cut that costs less than `limit`, and then more until `n_regions`.
+    """Make every stable cut that costs less than `limit`, then the cheapest until `n_regions`.
 
     Every part is connected: a side that falls apart gives several parts. Pieces of up to
     `speck_size` nodes change sides instead.
@@ -66,9 +66,11 @@ def split_recursively(
     leaves = np.full(len(graph.degrees), -1, np.int32)
     parents: list[int] = []
     heights: list[float] = []
+    unsearched: list[tuple[int, Longs]] = []
     offers: list[_Offer] = []
 
     def offer(part: int, places: Longs) -> _Offer:
+        progress.report("cutting")
         subgraph = graph.subgraph(places)
         cut = bisect(subgraph)
         is_sound = cut.is_stable and cut.cost < limit
@@ -80,26 +82,31 @@ def split_recursively(
         return _Offer(not is_sound, cut.cost, part, by_piece(places, pieces))
 
     def add_parts(parent: int, pieces: list[Longs], height: float) -> None:
-        parts = list(enumerate(sorted(pieces, key=len, reverse=True), len(parents)))
-        for part, places in parts:
+        for part, places in enumerate(sorted(pieces, key=len, reverse=True), len(parents)):
             leaves[places] = part
             parents.append(parent)
             heights.append(height * (1 - 1e-12 * part))  # Of equal cuts, the later is weaker.
-        divisible = [(part, places) for part, places in parts if len(places) > 1]
-        for made in thread_map(lambda item: offer(*item), divisible, graph.workers):
-            heapq.heappush(offers, made)
+            if len(places) > 1:
+                unsearched.append((part, places))
 
     add_parts(-1, by_piece(graph.nodes, graph.pieces()), 1.0)
-    count, n_chosen, height = len(parents), None, 1.0
-    while offers:
-        progress.report("cutting")
+    count, n_chosen = len(parents), None
+    while offers or unsearched:
+        # All sound cuts are made before the next searches, so that the workers have many to share.
+        if n_chosen or not offers or offers[0].is_refused:
+            unsearched.sort(key=lambda item: -len(item[1]))
+            for made in thread_map(lambda item: offer(*item), unsearched, graph.workers):
+                heapq.heappush(offers, made)
+            unsearched.clear()
         best = heapq.heappop(offers)
         if best.is_refused:
             n_chosen = n_chosen or count
         if n_chosen and count >= (n_regions or 0):
             break
-        height = min(height, limit / (limit + best.cost) if limit else 0.5)
-        add_parts(best.part, best.pieces, height)
+        ceiling = min(heights) if n_chosen else heights[best.part]
+        add_parts(
+            best.part, best.pieces, min(ceiling, limit / (limit + best.cost) if limit else 0.5)
+        )
         count += len(best.pieces) - 1
     return Splits(leaves, np.array(parents), np.array(heights), n_chosen or count)
 

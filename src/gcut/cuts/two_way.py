@@ -10,18 +10,18 @@ from gcut.graph.eigen import lowest_eigenpairs
 from gcut.graph.multilevel import Level
 from gcut.graph.pixel_graph import PixelGraph
 from gcut.graph.weighted import WeightedGraph
-from gcut.model.arrays import Array, Bools, Doubles
+from gcut.model.arrays import Array, Bools, Doubles, Longs
+from gcut.runtime.kernel import kernel
 
-_POTENTIAL_STEPS = 6
+_POTENTIAL_STEPS = 4
 
 
 class Cut(NamedTuple):
-    """Which nodes are on the first side, and what the cut costs. No Ncut is below `bound`."""
+    """Which nodes are on the first side, and what the cut costs."""
 
     side: Bools
     cost: float
     is_stable: bool = True
-    bound: float = 0
 
 
 Bisect = Callable[[WeightedGraph], Cut]
@@ -36,13 +36,13 @@ def normalized_cut(
     emptiest bin of its histogram holds more than `stability` times the fullest. With more
     `n_vectors`, the best cut of any is taken.
     """
-    values, vectors = lowest_eigenpairs(graph, n_vectors, tolerance)
+    vectors = lowest_eigenpairs(graph, n_vectors, tolerance).vectors
     cuts = (_cut_along(graph, vector[graph.nodes], stability) for vector in vectors)
-    return min(cuts, key=lambda cut: (not cut.is_stable, cut.cost))._replace(bound=values[0])
+    return min(cuts, key=lambda cut: (not cut.is_stable, cut.cost))
 
 
 def _cut_along(graph: WeightedGraph, vector: Array, stability: float) -> Cut:
-    cut = sweep(graph, vector, _ncut_factor)
+    cut = sweep(graph, vector)
     if stability >= 1:
         return cut
     n_bins = min(max(math.isqrt(len(vector)) // 4, 10), 100)
@@ -55,11 +55,7 @@ def nearer_side(graph: PixelGraph, distances: Array) -> Bools:
     """The nodes up to the distance at which the Ncut is least. In a blank picture, all."""
     if graph.is_blank:
         return np.ones(len(graph.nodes), bool)
-    return sweep(graph, distances, _ncut_factor).side
-
-
-def _ncut_factor(first: Doubles, second: Doubles) -> Doubles:
-    return 1 / first + 1 / second
+    return sweep(graph, distances).side
 
 
 def isoperimetric_cut(graph: WeightedGraph) -> Cut:
@@ -70,23 +66,38 @@ def isoperimetric_cut(graph: WeightedGraph) -> Cut:
     currents = graph.degrees.copy()
     currents[currents.argmax()] -= currents.sum(dtype=np.float64)
     potential = Level(graph).solve(currents[None], _POTENTIAL_STEPS)[0, graph.nodes]
-    return sweep(graph, potential, lambda first, second: 1 / np.minimum(first, second))
+    return sweep(graph, potential, is_isoperimetric=True)
 
 
-def sweep(
-    graph: WeightedGraph, values: Array, factor: Callable[[Doubles, Doubles], Doubles]
-) -> Cut:
+def sweep(graph: WeightedGraph, values: Array, is_isoperimetric: bool = False) -> Cut:
     """Try every split of the nodes sorted by `values`: one sort, and one pass over the links.
 
-    A split costs its cut times the `factor` of the two sides' volumes.
+    A split costs its Ncut, or else its cut over the smaller volume.
     """
     order = graph.nodes[np.argsort(values)]
     ranks = np.zeros(len(graph.degrees), np.int32)
-    ranks[order] = np.arange(len(order))
-    changes, degrees = graph.cut_changes(ranks)[order], graph.degrees[order].astype(np.float64)
-    before, after = degrees[:-1].cumsum(), degrees[:0:-1].cumsum()[::-1]
-    # Summing from the lighter end keeps the rounding small beside that side's volume.
-    cuts = np.where(before < after, changes[:-1].cumsum(), -changes[:0:-1].cumsum()[::-1])
-    costs = np.maximum(cuts, 0) * factor(before, after)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    costs = np.full(len(order) - 1, np.inf)
+    _price_splits(order, graph.cut_changes(ranks), graph.degrees, is_isoperimetric, costs)
     best = costs.argmin()
     return Cut(ranks[graph.nodes] <= best, float(costs[best]))
+
+
+@kernel
+def _price_splits(
+    order: Longs, changes: Doubles, degrees: Array, is_isoperimetric: bool, costs: Doubles
+) -> None:
+    """Summing from the lighter end keeps the rounding small beside that side's volume."""
+    total = 0.0
+    for degree in degrees:
+        total += degree
+    for sign in (-1, 1):
+        cut = volume = 0.0
+        for step in range(len(costs)):
+            split = step if sign > 0 else len(costs) - 1 - step
+            place = order[split + (sign < 0)]
+            cut, volume = cut + sign * changes[place], volume + degrees[place]
+            if volume > 0.51 * total:  # Both ends reach an even split, however they round.
+                break
+            lighter, heavier = min(volume, total - volume), max(volume, total - volume)
+            costs[split] = max(cut, 0) * (1 / lighter + (0 if is_isoperimetric else 1 / heavier))

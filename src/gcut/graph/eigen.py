@@ -50,7 +50,9 @@ def eigenpairs_of_piece(
         return Eigenpairs(np.empty(0), np.empty((0, len(places))))
     piece = graph.subgraph(places)
     if len(places) <= _EXACT_SIZE:
-        piece, tolerance = piece.as_sparse(), _EXACT_TOLERANCE
+        piece = piece.as_sparse()
+    if len(graph.nodes) <= _EXACT_SIZE:
+        tolerance = _EXACT_TOLERANCE
     values, vectors = lowest_eigenpairs(piece, count, tolerance)
     return Eigenpairs(values, vectors.take(piece.nodes, axis=1))
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from gcut.graph import stencil
-from gcut.graph.labels import connected_pieces
+from gcut.graph.labels import bounding_box, connected_pieces
 from gcut.graph.offsets import Offset, ends, strides
 from gcut.graph.weighted import SparseGraph
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, Singles
@@ -88,7 +88,7 @@ class PixelGraph:
 
     @cached_property
     def _coarsened(self) -> tuple[Ints, SparseGraph]:
-        """Kept, because the search for enclosures follows the solver's on the same groups."""
+        """Kept, because the search for enclosures and the solver use the same groups."""
         bands, steps = self.bands, self.steps
         groups, count = np.full(self.valid.size, -1, np.int32), 0
         needs = self.degrees * np.float32(_HOLD / max(2 * len(steps), 1))
@@ -99,19 +99,18 @@ class PixelGraph:
             batch_of_strays = strays[start : start + _BATCH]
             count = stencil.attach_strays(bands, steps, groups, batch_of_strays, count)
 
-        def links_from(batch: tuple[int, int]) -> tuple[Array, ...]:
+        def links_from(batch: tuple[int, int]) -> tuple[Ints, Doubles]:
             # A stable order by group, sooner than argsort gives it
             keys = groups[slice(*batch)].astype(np.int64) << 32 | np.arange(*batch)
             members = np.sort(keys) & 0xFFFFFFFF
-            found = stencil.links_between_groups(bands, steps, groups, members, count)
-            first, second = found[:, 0].astype(np.int32), found[:, 1].astype(np.int32)
-            inner, outer = first == second, first != second
-            return first[inner], found[inner, 2], first[outer], second[outer], found[outer, 2]
+            room = len(members) * len(steps) + 1
+            pairs, sums = np.empty((room, 2), np.int32), np.empty(room)
+            n_rows = stencil.links_between_groups(bands, steps, groups, members, pairs, sums)
+            return pairs[:n_rows].copy(), sums[:n_rows].copy()
 
         parts = zip(*thread_map(links_from, self._batches, self.workers), strict=True)
-        owners, inner_weights, first, second, weights = map(np.concatenate, parts)
-        loops = 2 * np.bincount(owners, inner_weights, count).astype(np.float64)
-        return groups, SparseGraph.from_links(first, second, weights, loops)
+        pairs, sums = map(np.concatenate, parts)
+        return groups, SparseGraph.from_links(pairs, sums, np.zeros(count))
 
     def pieces(self, side: Bools | None = None) -> Ints:
         """Pieces here are face-connected, though links reach further."""
@@ -123,10 +122,10 @@ class PixelGraph:
     def subgraph(self, places: Longs) -> Self:
         if len(places) == len(self.nodes):
             return self
-        indices = np.unravel_index(places, self.valid.shape)
-        box = tuple(slice(along.min(), along.max() + 1) for along in indices)
-        valid = np.zeros_like(self.valid[box])
-        valid[tuple(along - span.start for along, span in zip(indices, box, strict=True))] = True
+        is_kept = np.zeros(self.valid.shape, bool)
+        is_kept.put(places, True)
+        box = bounding_box(is_kept)
+        valid = is_kept[box].copy()
         fits = [k for k, offset in enumerate(self.offsets) if all(np.abs(offset) < valid.shape)]
         weights = np.zeros((len(fits), *valid.shape), np.float32)
         for links, band in zip(weights, fits, strict=True):
@@ -137,13 +136,9 @@ class PixelGraph:
 
     def as_sparse(self) -> SparseGraph:
         band, first = np.nonzero(self.bands)
-        node_at = np.cumsum(self.valid) - 1
-        return SparseGraph.from_links(
-            node_at[first],
-            node_at[first + self.steps[band]],
-            self.bands[band, first],
-            np.zeros(len(self.nodes)),
-        )
+        node_at = np.cumsum(self.valid, dtype=np.int32) - 1
+        pairs = node_at[np.column_stack([first, first + self.steps[band]])]
+        return SparseGraph.from_links(pairs, self.bands[band, first], np.zeros(len(self.nodes)))
 
     def affinity(self) -> "sparse.csr_array[np.float64]":
         """W, with a row for every pixel."""

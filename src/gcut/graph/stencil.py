@@ -5,6 +5,7 @@ import numpy as np
 from gcut.model.arrays import Doubles, Ints, Longs, Singles
 from gcut.runtime.kernel import kernel, kernel_part
 
+_N_SLOTS = 4096  # Groups that share a slot only give a row more.
 _RUN = 4096  # Places at a time: their weights stay in the cache while the vectors pass.
 
 
@@ -91,28 +92,25 @@ def attach_strays(weights: Singles, steps: Longs, groups: Ints, strays: Longs, c
 
 @kernel
 def links_between_groups(
-    weights: Singles, steps: Longs, groups: Ints, members: Longs, n_groups: int
-) -> Doubles:
-    """Rows of group, other group and weight for the forward links of `members`, sorted by group."""
-    found, count = np.empty((len(members) * len(steps), 3)), 0
-    sums, touched, n_touched = np.zeros(n_groups), np.empty(n_groups + 1, np.uint32), 0
-    for index in range(len(members)):
-        place = members[index]
+    weights: Singles, steps: Longs, groups: Ints, members: Longs, pairs: Ints, sums: Doubles
+) -> int:
+    """Sum the forward links of `members`, which are sorted by group. Return the number of rows."""
+    latest, count = np.zeros(_N_SLOTS, np.uint32), 0
+    pairs[0, 0] = -1
+    for place in members:
         group = groups[place]
         for band in range(len(steps)):
             weight = weights[band, np.uint64(place)]
             if weight > 0:
-                other = np.uint32(groups[np.uint64(place + steps[band])])
-                touched[n_touched] = other
-                n_touched += sums[other] == 0
-                sums[other] += weight
-        if index + 1 == len(members) or groups[members[index + 1]] != group:
-            for other in touched[:n_touched]:
-                found[count, 0], found[count, 1], found[count, 2] = group, other, sums[other]
-                sums[other] = 0
-                count += 1
-            n_touched = 0
-    return found[:count].copy()
+                other = groups[np.uint64(place + steps[band])]
+                row = latest[other & (_N_SLOTS - 1)]
+                if pairs[row, 0] == group and pairs[row, 1] == other:
+                    sums[row] += weight
+                else:
+                    pairs[count, 0], pairs[count, 1], sums[count] = group, other, weight
+                    latest[other & (_N_SLOTS - 1)] = count
+                    count += 1
+    return count
 
 
 @kernel

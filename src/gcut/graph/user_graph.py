@@ -43,4 +43,5 @@ def checked_graph(affinity: Matrix) -> SparseGraph:
             "differ; (W + W.T) / 2 is symmetric"
         )
     upper = sparse.triu(both_ways / 2, 1, format="coo")
-    return SparseGraph.from_links(upper.row, upper.col, upper.data, matrix.diagonal())
+    pairs = np.stack(upper.coords, axis=1, dtype=np.int32)
+    return SparseGraph.from_links(pairs, upper.data, matrix.diagonal())

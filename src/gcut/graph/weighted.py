@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
-from scipy import sparse
 
 from gcut.graph.disjoint_sets import connected_groups, number_sets, singletons, union
 from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
@@ -65,7 +64,7 @@ class SparseGraph:
     Attributes
     ----------
     edges : (n_links, 2) array
-        Each linked pair once, the lower node first, sorted.
+        Each linked pair once, the lower node first, sorted by that node.
     weights : (n_links,) array
     loops : (n_nodes,) array
     """
@@ -76,18 +75,11 @@ class SparseGraph:
     workers: int = 1
 
     @classmethod
-    def from_links(cls, first: Array, second: Array, weights: Array, loops: Doubles) -> Self:
-        """Add up the links that join the same two nodes. No link joins a node to itself."""
-        pairs = np.minimum(first, second), np.maximum(first, second)
-        size = len(loops)
-        upper = sparse.coo_array(
-            (np.asarray(weights, np.float64), pairs), shape=(size, size)
-        ).tocsr()
-        upper.eliminate_zeros()
-        edges = np.empty((upper.nnz, 2), np.int32)
-        edges[:, 0] = np.repeat(np.arange(size), np.diff(upper.indptr))
-        edges[:, 1] = upper.indices
-        return cls(edges, upper.data, loops)
+    def from_links(cls, pairs: Ints, weights: Array, loops: Doubles) -> Self:
+        """Add up the links that join the same two nodes. One from a node to itself counts twice."""
+        edges, sums, loops = np.empty_like(pairs, order="C"), np.empty(len(pairs)), loops.copy()
+        count = _add_up(pairs, np.asarray(weights, np.float64), edges, sums, loops)
+        return cls(edges[:count].copy(), sums[:count].copy(), loops)
 
     @property
     def nodes(self) -> Longs:
@@ -128,12 +120,8 @@ class SparseGraph:
 
     def contracted(self, groups: Ints) -> Self:
         """The graph of groups of nodes. Links within a group become its self-loop."""
-        first, second = groups.take(self.edges).T
-        is_inner = first == second
         loops = np.bincount(groups, self.loops).astype(np.float64)
-        loops += 2 * np.bincount(first, self.weights * is_inner, len(loops))
-        outer = np.flatnonzero(~is_inner)
-        return self.from_links(first[outer], second[outer], self.weights[outer], loops)
+        return self.from_links(groups.take(self.edges), self.weights, loops)
 
     def pieces(self, side: Bools | None = None) -> Ints:
         if side is None:
@@ -168,14 +156,43 @@ class SparseGraph:
 
     def _pairs(self) -> Ints:
         # A nearly isolated node may carry a low eigenvector by itself, so it joins nothing.
-        is_loner = np.zeros(len(self.loops), bool)
-        is_loner[np.argsort(self.outflows / self.degrees, kind="stable")[:_N_LONERS]] = True
+        shares = self.outflows / self.degrees
+        last = min(_N_LONERS, len(shares)) - 1
+        is_loner = np.zeros(len(shares), bool)
+        is_loner[np.flatnonzero(shares <= np.partition(shares, last)[last])[:_N_LONERS]] = True
         return self.pairs_without(is_loner & (self.outflows < self.loops))
 
 
 def by_piece(nodes: Longs, pieces: Ints) -> list[Longs]:
     """The nodes of each piece, rising. Pieces are numbered from 0 without gaps."""
     return np.split(nodes[np.argsort(pieces, kind="stable")], np.bincount(pieces).cumsum()[:-1])
+
+
+@kernel
+def _add_up(pairs: Ints, weights: Doubles, edges: Ints, sums: Doubles, loops: Doubles) -> int:
+    """Sort the links by their lower node, then merge each node's. Return how many are left."""
+    stops = np.zeros(len(loops) + 1, np.int64)
+    for link in range(len(pairs)):
+        stops[min(pairs[link, 0], pairs[link, 1]) + 1] += 1
+    for node in range(len(loops)):
+        stops[node + 1] += stops[node]
+    for link in range(len(pairs)):
+        low, high = min(pairs[link, 0], pairs[link, 1]), max(pairs[link, 0], pairs[link, 1])
+        edges[stops[low], 1], sums[stops[low]] = high, weights[link]
+        stops[low] += 1
+    kept_until, count = np.zeros(len(loops), np.int64), 0
+    for low in range(len(loops)):
+        first_kept = count
+        for link in range(stops[low - 1] if low else 0, stops[low]):
+            high, weight = edges[link, 1], sums[link]
+            if high == low:
+                loops[low] += 2 * weight
+            elif kept_until[high] > first_kept:
+                sums[kept_until[high] - 1] += weight
+            elif weight > 0:
+                edges[count, 0], edges[count, 1], sums[count] = low, high, weight
+                kept_until[high] = count = count + 1
+    return count
 
 
 @kernel

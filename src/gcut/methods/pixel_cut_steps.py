@@ -17,13 +17,14 @@ from gcut.cues.affinity import (
     refuse_if_too_large,
 )
 from gcut.cues.colour import brightness
-from gcut.cuts.enclosures import enclosures, or_enclosures
+from gcut.cuts.enclosures import enclosure_costs, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
 from gcut.cuts.recursion import split_recursively
 from gcut.cuts.two_way import Bisect, isoperimetric_cut, normalized_cut
 from gcut.graph.adjacency import colour_graph
 from gcut.graph.eigen import Eigenpairs
-from gcut.graph.offsets import strides
+from gcut.graph.labels import region_areas
+from gcut.graph.offsets import touching
 from gcut.graph.pixel_graph import PixelGraph
 from gcut.methods.baseline_steps import outcome_with_classes
 from gcut.methods.graph_cut_steps import colours_or_features, parts_to_force, scales_of_splits
@@ -34,13 +35,15 @@ from gcut.model.method import Job, Outcome
 
 _SPECK_SIZE = 8
 _SECOND_LOOK = 8  # Eigenvectors. On a plain ground, the first few may all be smooth waves.
+_AT_ONCE = 0.1  # Of the limit. Dearer enclosures wait, which gives a picture better coarse scales.
+_ALL_BUT_WHOLE = 0.99
 _STEPLIKE = 0.1  # Of what the same vector would cost on a blank picture.
 _ENCLOSED = 0.1  # The k-way cut first sets aside enclosures this cheap, as a share of halving.
 
 
 class Linked(NamedTuple):
     colours: Singles
-    cells: Ints
+    cells: Ints | None  # The basins, if the links needed them
     graph: PixelGraph
     sigma: float
 
@@ -63,7 +66,8 @@ def ncut_kway(method: NcutKway, job: Job) -> Outcome:
     classes = np.full(job.image.shape, -1, np.int32)
     graph, enclosed = linked.graph, None
     if not job.n_regions:
-        enclosed = enclosures(graph, _ENCLOSED * _halving(method, job)).side
+        limit = _ENCLOSED * _halving(method, job)
+        enclosed = enclosure_costs(graph, limit) < limit
     pieces = graph.pieces(enclosed)
     choice = partial(_stand_for_classes, method, job.image)
     classes[graph.valid] = kway_cut(graph, pieces, job.n_regions or choice, most, job.seed)
@@ -79,27 +83,27 @@ def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eig
     limits = method.max_eigenvalue * blank_value * np.arange(1, len(pairs.values) + 1)
     is_low = pairs.values <= pairs.values[pairs.values < limits].max(initial=-1)
     blank_energies = np.zeros(len(pairs.values))
-    for step, size, spread in zip(strides(image.shape), image.shape, spreads, strict=True):
-        has_room = places // step % size < size - 1
-        others = np.searchsorted(places, places + step).clip(max=len(places) - 1)
-        own = np.flatnonzero(has_room & (places[others] == places + step))
-        changes = pairs.vectors.take(own, axis=1) - pairs.vectors.take(others[own], axis=1)
+    for ends, spread in zip(touching(places, image.shape), spreads, strict=True):
+        changes = pairs.vectors.take(ends[:, 0], axis=1) - pairs.vectors.take(ends[:, 1], axis=1)
         blank_energies += spread * np.vecdot(changes, changes)
     chosen: Bools = is_low & (pairs.values < _STEPLIKE * blank_energies)
     return chosen
 
 
 def _cut_recursively(method: OnPixels, job: Job, ways: list[Bisect], limit: float) -> Outcome:
-    """Cut in the first of the `ways` that does not leave the image whole."""
+    """Cut in the first of the `ways` that does not leave the image whole but for specks."""
     linked = link(method, job, 1)
     for way in ways:
-        bisect = or_enclosures(way, limit, at_once=job.image.is_volume)
+        bisect = or_enclosures(way, limit, 1 if job.image.is_volume else _AT_ONCE)
         splits = split_recursively(linked.graph, bisect, limit, parts_to_force(job), _SPECK_SIZE)
-        if splits.n_chosen > 1:
+        largest = region_areas(splits.leaves, len(splits.parents)).max()
+        if splits.n_chosen > 1 and largest < _ALL_BUT_WHOLE * len(linked.graph.nodes):
             break
     # The atoms are the parts divided along the basins, which gives the finer scales.
-    leaves = splits.leaves.reshape(job.image.shape)
-    atoms, n_atoms = common_pieces(leaves, linked.cells, job.image.valid)
+    image, cells = job.image, linked.cells
+    if cells is None:
+        cells, _ = gradient_basins(linked.colours, image.valid, image.aspect)
+    atoms, n_atoms = common_pieces(splits.leaves.reshape(image.shape), cells, image.valid)
     pixel_of_atom = np.empty(n_atoms + 1, np.int32)
     pixel_of_atom[atoms.reshape(-1)] = np.arange(atoms.size)
     graph = colour_graph(atoms, n_atoms, linked.colours)
@@ -120,8 +124,10 @@ def link(method: OnPixels, job: Job, n_vectors: int) -> Linked:
     if method.affinity == "brightness":
         colours = brightness(colours, job.is_rgb and method.features is None)
     valid, aspect = job.image.valid, job.image.aspect
-    cells, _ = gradient_basins(colours, valid, aspect)
-    contours = outlines(colours, valid, cells, aspect) if method.affinity == "contour" else None
+    cells = contours = None
+    if method.affinity == "contour":
+        cells, _ = gradient_basins(colours, valid, aspect)
+        contours = outlines(colours, valid, cells, aspect)
     graph, sigma = pixel_graph(
         colours, valid, contours, method.radius, method.sigma, job.workers, aspect
     )

@@ -8,7 +8,7 @@ from gcut.components.mean_shift import mean_shift_regions, usual_colour_radius
 from gcut.components.superpixels import given_components, ward_components
 from gcut.cues.affinity import least_sigma, likeness, usual_floor
 from gcut.cues.colour import lab
-from gcut.cuts.enclosures import enclosures, or_enclosures
+from gcut.cuts.enclosures import enclosure_costs, or_enclosures
 from gcut.cuts.kway import MOST_CLASSES, kway_cut
 from gcut.cuts.minimum import minimum_cut
 from gcut.cuts.recursion import split_recursively
@@ -49,9 +49,7 @@ def tao(method: Tao, job: Job) -> Outcome:
         squared_gaps(regions.region_sums, regions.edges), method.sigma, usual_floor(job.image.shape)
     )
     # Three child nodes for each region amount to a self-loop of 1.
-    graph = SparseGraph.from_links(
-        regions.edges[:, 0], regions.edges[:, 1], weights, loops=np.ones(count)
-    )
+    graph = SparseGraph.from_links(regions.edges, weights, loops=np.ones(count))
     most = min(job.n_regions or method.most_classes, MOST_CLASSES)
 
     def are_low(_: Longs, pairs: Eigenpairs) -> Bools:
@@ -59,7 +57,8 @@ def tao(method: Tao, job: Job) -> Outcome:
 
     enclosed = None
     if job.image.is_volume and not job.n_regions:  # It may hold more objects than classes.
-        enclosed = enclosures(graph, _ENCLOSED * method.max_eigenvalue).side
+        limit = _ENCLOSED * method.max_eigenvalue
+        enclosed = enclosure_costs(graph, limit) < limit
     classes = kway_cut(graph, graph.pieces(enclosed), job.n_regions or are_low, most, job.seed)
     outcome = outcome_with_classes(relabel(atoms, classes), colours, 0, job)
     return replace(outcome, derived={"colour_radius": radius, **outcome.derived})
@@ -82,12 +81,8 @@ def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: floa
     inner_links = 2 * sum(1 / side for side in aspect) * areas - np.bincount(
         regions.edges.ravel(), lengths.repeat(2), count
     )
-    graph = SparseGraph.from_links(
-        regions.edges[:, 0],
-        regions.edges[:, 1],
-        lengths * likeness(gaps, sigma, usual_floor(job.image.shape)),
-        inner_links,
-    )
+    weights = lengths * likeness(gaps, sigma, usual_floor(job.image.shape))
+    graph = SparseGraph.from_links(regions.edges, weights, inner_links)
     splits = split_recursively(graph, bisect, limit, parts_to_force(job))
     scales = scales_of_splits(splits, atoms, regions, regions.edges, job)
     return Outcome(scales, derived={"sigma": sigma, "cut_limit": limit})
