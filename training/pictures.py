@@ -3,7 +3,7 @@
 import numpy as np
 
 from training.samples import Sample, varied
-from training.scenes import draw_scene
+from training.scenes import draw_scene, draw_unevenly_lit
 
 _CROPPED_SCENE_SHAPE = (290, 290)
 
@@ -27,3 +27,9 @@ def scenes_of_any_size(count: int, rng: np.random.Generator) -> list[Sample]:
             shape[rng.integers(2)] = int(rng.choice([1, 2, 4, 8]))
         scenes.append(draw_scene((shape[0], shape[1]), rng))
     return scenes
+
+
+def unevenly_lit_scenes(count: int, rng: np.random.Generator) -> list[Sample]:
+    """These teach a merge rule that a ground's mean colour says little about any one place."""
+    shapes = rng.integers(100, 450, (count, 2)).tolist()
+    return [draw_unevenly_lit((height, width), rng) for height, width in shapes]

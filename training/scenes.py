@@ -27,6 +27,25 @@ def draw_scene(shape: Shape, rng: Random) -> Sample:
     else:
         looks = (_cells, _shapes, _stripes)[rng.choice(3, p=(0.47, 0.38, 0.15))](shape, rng)
         pixels = _as_diagram(looks, rng)
+    return _sample(pixels, looks)
+
+
+def draw_unevenly_lit(shape: Shape, rng: Random) -> Sample:
+    """Things on a ground whose light varies by more than they stand out from it."""
+    looks = (_field, _field, _worms, _shapes)[rng.integers(4)](shape, rng)
+    looks = looks * (rng.random(looks.max() + 1) < _log_uniform(0.1, 2, rng))[looks]
+    pixels = _as_micrograph(looks, rng) if rng.random() < 0.5 else _as_diagram(looks, rng)
+    places = np.moveaxis(np.indices(shape), 0, -1) / max(shape)
+    light = (
+        places @ rng.normal(size=2),
+        np.square(places - rng.uniform(0.2, 0.8, 2)).sum(axis=-1) * rng.choice([-1, -1, 1]),
+        _waves(shape, max(shape) * rng.uniform(0.5, 1.5), rng),
+    )[rng.integers(3)]
+    light = _log_uniform(130, 1500, rng) * light / np.ptp(light)
+    return _sample(to_levels(pixels) + light[..., None], looks)
+
+
+def _sample(pixels: Array, looks: Array) -> Sample:
     regions = label(looks + 1, connectivity=1)
     return Sample(to_levels(pixels), regions[None].astype(np.uint16), looks[None].astype(np.uint16))
 

@@ -182,3 +182,9 @@ def test_thin_things_on_a_large_bare_ground_are_kept(shared):
     plate = np.tile(worms, (3, 3))
     labels = gcut.segment(plate).labels
     assert len(np.unique(labels[195::520, 219::696])) == 9
+
+
+@pytest.mark.parametrize("step", [-35, 35, 60])
+def test_things_under_uneven_light_are_kept(step):
+    light = np.linspace(45, 185, 480)
+    assert count(scenes.noisy(light + step * scenes.disc_field(4, 120, 12), 3)) == 17

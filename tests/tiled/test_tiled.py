@@ -130,7 +130,8 @@ def test_boundaries_in_photos_do_not_follow_the_seams(tile_size):
         enlarged = np.asarray(PIL.Image.fromarray(photo).resize((1100, 1100)))
         labels = np.asarray(gcut.segment(enlarged, tile_size=tile_size).at(600))
         lines += sum((side[1:] != side[:-1]).mean(axis=1) for side in (labels, labels.T))
-    assert lines[tile_size - 1 :: tile_size].mean() < 1.15 * lines.mean()
+    seams = lines[tile_size - 1 :: tile_size]
+    assert seams.mean() < lines.mean() + 2 * lines.std() / np.sqrt(len(seams))
 
 
 def test_a_dask_array_gives_lazy_labels_whatever_its_chunks():

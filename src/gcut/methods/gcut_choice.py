@@ -23,7 +23,7 @@ from gcut.model.graph import MergeTree, RegionGraph
 from gcut.model.scales import StableRange
 
 # Heights are log odds. Merges below the first are made, and those above the second are not.
-_SURELY_ONE, SURELY_TWO = -2.0, 2.5
+_SURELY_ONE, SURELY_TWO = -2.0, 1.5
 _LEAST_TOP = 1.0
 NEVER_TWO = EVEN_ODDS - (_LEAST_TOP - _SURELY_ONE)  # Not even once the odds are recentred
 _EXACT_DEGREE = 8
