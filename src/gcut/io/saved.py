@@ -1,15 +1,13 @@
 """A whole result in one file: a ZIP of NumPy arrays and a JSON header, with no pickle."""
 
 import json
-from io import BytesIO
-from os import SEEK_CUR, PathLike
+from os import PathLike
 from pathlib import Path
-from struct import Struct
-from typing import Any, BinaryIO
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
-import imagecodecs
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from gcut import __version__
 from gcut.io.encoders.record import plain
@@ -19,12 +17,12 @@ from gcut.model.arrays import Array
 from gcut.model.errors import InputError
 from gcut.model.image import Georeference, Image
 from gcut.model.steering import Regions
+from gcut.runtime.threads import available_cores, thread_map
 from gcut.segmentation import Segmentation
 
 SAVED_VERSION = 2  # Version 1 had neither volumes nor steering.
 
 _HEADER = "gcut.json"
-_LOCAL_HEADER = Struct("<26xHH")  # What a ZIP file has before each member
 _IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection", "offset")
 
 
@@ -56,38 +54,21 @@ def write_result(result: Segmentation, path: Path) -> None:
 def load(path: str | PathLike[str]) -> Segmentation:
     """Reopen a result that was written as `NAME.gcut.npz`. The image file is not needed."""
     with blaming(path), Path(path).open("rb") as file:
-        listed = ZipFile(file).infolist() if file.read(2) == b"PK" else []
-        members = {member.filename: member for member in listed}
-        if _HEADER not in members:
+        if file.read(2) != b"PK" or _HEADER not in (archive := NpzFile(file)):
             raise UnknownFormatError("this is not a result that gcut saved")
-        header = json.load(_unpacked(file, members[_HEADER]))
+        header = json.loads(archive[_HEADER])
         if header["format_version"] > SAVED_VERSION:
             raise InputError(
                 f"gcut {header['gcut_version']} saved this in format {header['format_version']}, "
                 f"but this gcut reads formats up to {SAVED_VERSION}: upgrade it"
             )
-        stored = {
-            name.removesuffix(".npy"): np.load(_unpacked(file, member), allow_pickle=False)
-            for name, member in members.items()
-            if name.endswith(".npy")
-        }
+        names = [name for name in archive if name != _HEADER]
+        arrays = thread_map(archive.__getitem__, names, available_cores())
+        stored = dict(zip(names, arrays, strict=True))
         regions = stored_regions(header, stored)
         image = _image(stored["pixels"], header).masked(regions.scales.atoms >= 0)
         settings, derived = header["settings"], header["derived"]
         return Segmentation(image, settings=settings, derived=derived, **regions._asdict())
-
-
-def _unpacked(file: BinaryIO, member: ZipInfo) -> BytesIO:
-    """With libdeflate, since zipfile's zlib would take most of the time of a load."""
-    file.seek(member.header_offset)
-    name_length, extra_length = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
-    file.seek(name_length + extra_length, SEEK_CUR)
-    content = file.read(member.compress_size)
-    if member.compress_type == ZIP_DEFLATED:
-        content = bytes(imagecodecs.deflate_decode(content, raw=True, out=member.file_size))
-    if imagecodecs.deflate_crc32(content) != member.CRC:
-        raise ValueError(f"the checksum of {member.filename} is wrong")
-    return BytesIO(content)
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:

@@ -23,6 +23,7 @@ from gcut.runtime.threads import available_cores
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
+_BMP_HEADER_SIZE = 54
 _END_OF_JPEG = b"\xff\xd9"
 
 _settings_lock = threading.Lock()
@@ -44,8 +45,8 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     # Pillow holds four bytes a pixel, from which an array would be a slow copy.
     if is_jpeg and (space := _JPEG_SPACES.get(picture.mode)):
         return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace=space))
-    if picture.format == "BMP" and (samples := _bmp_colours(picture, file)) is not None:
-        return _described(picture, samples)
+    if picture.format == "BMP" and _is_usual_bmp(picture):
+        return _described(picture, imagecodecs.bmp_decode(_content(file)))
     if picture.format == "WEBP" and n_frames == 1:
         return _described(picture, imagecodecs.webp_decode(_content(file)))
     if picture.format == "PNG":
@@ -140,17 +141,10 @@ def _pnm_samples(picture: ImageFile, file: BinaryIO) -> Array:
     return stored.reshape(shape).astype(dtype, copy=False)
 
 
-def _bmp_colours(picture: ImageFile, file: BinaryIO) -> Array | None:
-    """The pixels, if they have the usual 24 bits."""
+def _is_usual_bmp(picture: ImageFile) -> bool:
+    """Whether it has 24 bits and Windows' own header."""
     _, _, start, arguments = picture.tile[0]
-    match arguments:
-        case ("BGR", int(stride), int(direction)):
-            shape = (picture.height, picture.width, 3)
-            file.seek(start)
-            rows = np.fromfile(file, np.uint8, picture.height * stride)
-            stored: Array = np.ndarray(shape, np.uint8, rows, 0, (stride, 3, 1))
-            return np.stack([stored[::direction, :, band] for band in (2, 1, 0)], axis=-1)
-    return None
+    return start == _BMP_HEADER_SIZE and isinstance(arguments, tuple) and arguments[0] == "BGR"
 
 
 def _described(picture: ImageFile, samples: Array) -> Raster:
