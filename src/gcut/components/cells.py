@@ -29,7 +29,7 @@ def find_cells(
     middle: Sequence[float] | None = None,
 ) -> Cells:
     labels, count = basins(evidence.edges, valid, middle)
-    snap(labels, count, colours, valid, evidence.edges > _SNAPPED_FROM, n_sweeps=2)
+    snap(labels, count, colours, valid, evidence.edges > _SNAPPED_FROM, n_sweeps=2, workers=workers)
     count = len(put_in_raster_order(labels.reshape(-1), count))
     graph = cell_graph(labels, count, colours, evidence, workers)
     picture = Picture.of(graph, labels.ndim, colours.shape[-1], evidence.embedding.shape[-1])

@@ -9,7 +9,9 @@ from gcut.model.arrays import Bools, Doubles, Ints
 from gcut.runtime import progress
 
 
-def enlarge(cells: Ints, n_cells: int, pyramid: list[Storey], whole: Doubles | None = None) -> Ints:
+def enlarge(
+    cells: Ints, n_cells: int, pyramid: list[Storey], workers: int = 1, whole: Doubles | None = None
+) -> Ints:
     """The cells at full size. What masked pixels hold is arbitrary. `whole` is as for `snap`."""
     cells = filled(cells, pyramid[-1].valid)
     for step, storey in enumerate(pyramid[-2::-1]):
@@ -17,7 +19,9 @@ def enlarge(cells: Ints, n_cells: int, pyramid: list[Storey], whole: Doubles | N
         for axis in reversed(range(cells.ndim)):
             old, new = cells.shape[axis], storey.shape[axis]
             cells = cells.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-        snap(cells, n_cells, *storey, _near_borders(cells), n_sweeps=4, whole=whole)
+        snap(
+            cells, n_cells, *storey, _near_borders(cells), n_sweeps=4, workers=workers, whole=whole
+        )
     return cells
 
 

@@ -1,6 +1,6 @@
 """Move cells' borders onto the image's own steps, pixel by pixel, without ever parting a cell."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from gcut.model.arrays import Bools, Bytes, Doubles, Ints, Longs, as_planes
 from gcut.runtime.kernel import as_int, kernel, kernel_part
+from gcut.runtime.threads import thread_map
 
 _SMOOTHNESS = {2: 0.8, 3: 0.5}  # What a like neighbour is worth in log likelihood, by axes
 _LEAST_VARIANCE = 4.0
-_PIXELS_PER_CALL = 1_000_000
+_BAND_SIZE = 500_000  # In pixels. A photo at working size is one band.
 _FACES = ((0, -1, 0), (0, 0, 1), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (1, 0, 0))
 _VARIANCE, _MEANS = 1, 2  # Columns of the models, after the count
 
@@ -32,6 +33,7 @@ def snap(
     valid: Bools | None,
     movable: Bools,
     n_sweeps: int,
+    workers: int = 1,
     whole: Doubles | None = None,
 ) -> None:
     """Hand `movable` pixels to the neighbouring cell that fits best. Cells may vanish.
@@ -45,14 +47,15 @@ def snap(
         models[:, _MEANS:] = whole[:, _MEANS:]
         models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
-    planes, flat_colours = as_planes(seen, cells.ndim), colours.reshape(cells.size, -1)
-    is_settled = np.zeros(cells.size, bool)
+    band_size = max(_BAND_SIZE // cells[0].size, 2) * cells[0].size
+    bands = np.split(pixels, pixels.searchsorted(range(band_size, cells.size, band_size)))
+    arrays = as_planes(seen, cells.ndim), colours.reshape(cells.size, -1), models
+    sweep = partial(_sweep, *arrays, _ring(cells.ndim), np.zeros(cells.size, bool))
     for _ in range(n_sweeps):
-        for start in range(0, len(pixels), _PIXELS_PER_CALL):
-            batch = pixels[start : start + _PIXELS_PER_CALL]
-            _sweep(planes, flat_colours, models, _ring(cells.ndim), batch, is_settled)
+        for apart in (bands[::2], bands[1::2]):  # These do not touch, so their order is free.
+            thread_map(sweep, apart, workers)
         # A border moves far in the direction of a sweep, but only one pixel against it.
-        pixels = pixels[::-1].copy()
+        bands = [band[::-1].copy() for band in bands]
     if valid is not None:
         np.copyto(cells, seen, where=valid)
 
@@ -99,7 +102,7 @@ def _sum_alternate(cells: Ints, colours: Bytes, sums: Doubles) -> None:
 
 @kernel
 def _sweep(
-    planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, pixels: Longs, is_settled: Bools
+    planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, is_settled: Bools, pixels: Longs
 ) -> None:
     """A pixel that stays is settled until one in its ring moves."""
     depth, height, width = planes.shape

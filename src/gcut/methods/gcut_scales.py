@@ -30,11 +30,11 @@ def working_scales(cells: Cells, choice: Choice, contrast: float) -> Scales:
     return Scales(labels, graph.n_regions, nested, len(np.unique(choice.regions)), choice.ranges)
 
 
-def full_size_scales(working: Scales, pyramid: list[Storey]) -> Scales:
+def full_size_scales(working: Scales, pyramid: list[Storey], workers: int) -> Scales:
     """The same scales with atoms of full size, in raster order."""
     if len(pyramid) == 1:
         return in_order(working, put_in_raster_order(working.atoms.flatten(), working.n_atoms))
-    atoms, valid = enlarge(working.atoms, working.n_atoms, pyramid), pyramid[0].valid
+    atoms, valid = enlarge(working.atoms, working.n_atoms, pyramid, workers), pyramid[0].valid
     if valid is None:  # Only a mask can part a cell.
         origins = put_in_raster_order(atoms.reshape(-1), working.n_atoms)
     else:

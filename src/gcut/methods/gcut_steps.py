@@ -54,7 +54,7 @@ def _run(
     tree = recentred(merge_cells(graph, rule), is_noise)
 
     choice = choose_regions(cells, tree, senses, breeds, alpha, job.seed)
-    scales = full_size_scales(working_scales(cells, choice, job.contrast), pyramid)
+    scales = full_size_scales(working_scales(cells, choice, job.contrast), pyramid, workers)
     return Outcome(scales, derived=working_size(cells.labels.shape) | choice.derived)
 
 

@@ -61,7 +61,7 @@ def _enlarge(
     present = np.flatnonzero(np.bincount(small.ravel() + 1)[1:]).astype(np.int32)
     pyramid = list(accumulate(steps, Storey.block_means, initial=full))
     cells = enlarge(
-        present.searchsorted(small).astype(np.int32), len(present), pyramid, models[present]
+        present.searchsorted(small).astype(np.int32), len(present), pyramid, whole=models[present]
     )
     pieces, cell_of_piece = pieces_of(cells[tile.core], valid)
     origins = present[cell_of_piece]
