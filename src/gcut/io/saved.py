@@ -56,7 +56,7 @@ def load(path: str | PathLike[str]) -> Segmentation:
     with blaming(path), Path(path).open("rb") as file:
         if file.read(2) != b"PK" or _HEADER not in (archive := NpzFile(file)):
             raise UnknownFormatError("this is not a result that gcut saved")
-        header = json.loads(archive[_HEADER])
+        header = json.loads(bytes(archive[_HEADER]))
         if header["format_version"] > SAVED_VERSION:
             raise InputError(
                 f"gcut {header['gcut_version']} saved this in format {header['format_version']}, "
