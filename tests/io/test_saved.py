@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -49,3 +50,16 @@ def test_an_altered_byte_is_noticed_or_does_no_harm(tmp_path):
         np.testing.assert_array_equal(reopened.image.pixels, result.image.pixels)
         np.testing.assert_array_equal(reopened.classes, result.classes)
     assert n_refused > 200
+
+
+def test_arrays_are_not_read_through_one_zip_file(monkeypatch):
+    """They are read on threads, between which a ZipFile of Python 3.12.3 loses its place."""
+    archives, open_member = {}, ZipFile.open
+
+    def noting(archive, name, *others):
+        archives[name] = archive
+        return open_member(archive, name, *others)
+
+    monkeypatch.setattr(ZipFile, "open", noting)
+    gcut.load(Path(__file__).parent / "saved" / "version-2.gcut.npz")
+    assert len(set(archives.values())) == len(archives) > 2

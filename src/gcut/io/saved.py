@@ -1,6 +1,7 @@
 """A whole result in one file: a ZIP of NumPy arrays and a JSON header, with no pickle."""
 
 import json
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -63,7 +64,9 @@ def load(path: str | PathLike[str]) -> Segmentation:
                 f"but this gcut reads formats up to {SAVED_VERSION}: upgrade it"
             )
         names = [name for name in archive if name != _HEADER]
-        arrays = thread_map(archive.__getitem__, names, available_cores())
+        file.seek(0)
+        content = file.read()  # Threads that share a ZipFile misread it in early Python 3.12.
+        arrays = thread_map(lambda name: NpzFile(BytesIO(content))[name], names, available_cores())
         stored = dict(zip(names, arrays, strict=True))
         regions = stored_regions(header, stored)
         image = _image(stored["pixels"], header).masked(regions.scales.atoms >= 0)
