@@ -348,3 +348,11 @@ def test_a_bitmap_with_padded_rows_either_way_up(saved, width):
     assert np.array_equal(gcut.read(saved("b.bmp", top_down)).pixels, pixels[::-1])
     with pytest.raises(gcut.InputError, match="damaged"):
         gcut.read(saved("c.bmp", content[:-5]))
+
+
+@pytest.mark.parametrize("place", [2, 34, 46], ids=["file size", "image size", "colours"])
+def test_a_bitmap_whose_header_overstates_a_count(saved, place):
+    content = saved("a.bmp", quad()).read_bytes()
+    count = 256 if place == 46 else len(content) + 54
+    careless = content[:place] + struct.pack("<I", count) + content[place + 4 :]
+    assert np.array_equal(gcut.read(saved("b.bmp", careless)).pixels, quad())

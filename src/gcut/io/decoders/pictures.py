@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -46,7 +46,8 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     if is_jpeg and (space := _JPEG_SPACES.get(picture.mode)):
         return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace=space))
     if picture.format == "BMP" and _is_usual_bmp(picture):
-        return _described(picture, imagecodecs.bmp_decode(_content(file)))
+        with suppress(imagecodecs.BmpError):  # Pillow, like viewers, forgives a careless header.
+            return _described(picture, imagecodecs.bmp_decode(_content(file)))
     if picture.format == "WEBP" and n_frames == 1:
         return _described(picture, imagecodecs.webp_decode(_content(file)))
     if picture.format == "PNG":
