@@ -70,3 +70,9 @@ def test_a_palettes_indices_are_labels_if_the_sheet_is_0(tmp_path, transparency)
     picture.putpalette([255] * 3 + list(range(21)))
     picture.save(tmp_path / "a.png", transparency=transparency)
     assert np.array_equal(read_markers(tmp_path / "a.png"), labels)
+
+
+def test_255_is_a_label_like_any_other_in_an_array(tmp_path):
+    labels = np.pad(np.uint8([[0, 1, 0]]), 9, constant_values=255)
+    np.save(tmp_path / "a.npy", labels)
+    assert np.array_equal(read_markers(tmp_path / "a.npy"), labels)

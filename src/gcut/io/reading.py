@@ -102,7 +102,7 @@ def read_markers(path: str | PathLike[str], *, max_pixels: int | None = None) ->
     request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
         raster = decode(Path(path), request)
-        if not is_painting(raster):
+        if not is_painting(raster, Path(path)):
             return _as_labels(raster)
         return upright(markers_of_painting(raster), raster.orientation)
 

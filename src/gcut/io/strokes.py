@@ -1,5 +1,7 @@
 """Markers from scribbles that were painted in colours."""
 
+from pathlib import Path
+
 import numpy as np
 import scipy
 
@@ -14,7 +16,7 @@ _PLANE = (-2, -1)
 _RIM = 2  # How far a brush's smoothed edge reaches, in pixels.
 
 
-def is_painting(raster: Raster) -> bool:
+def is_painting(raster: Raster, path: Path) -> bool:
     """Whether a file holds strokes of paint, as opposed to labels.
 
     A paint program may save as grey or with a palette. Then most of the picture is a sheet,
@@ -25,6 +27,8 @@ def is_painting(raster: Raster) -> bool:
     is_layer = raster.valid is not None and not raster.valid.all()
     if raster.model == "rgb" and (is_layer or raster.has_colours):
         return True
+    if path.is_dir() or path.suffix.lower() == ".npy":  # No paint program saves an array.
+        return False
     painted = np.asarray(raster.valid if is_layer else (~_colours(raster)).any(axis=-1))
     is_sheet = painted.mean() < _MOST_PAINTED and not raster.georeference
     return bool(is_sheet) and not np.array_equal(painted, raster.samples[..., 0] != 0)
