@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -23,7 +23,6 @@ from gcut.runtime.threads import available_cores
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
-_BMP_HEADER_SIZE = 54
 _END_OF_JPEG = b"\xff\xd9"
 
 _settings_lock = threading.Lock()
@@ -45,9 +44,6 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     # Pillow holds four bytes a pixel, from which an array would be a slow copy.
     if is_jpeg and (space := _JPEG_SPACES.get(picture.mode)):
         return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace=space))
-    if picture.format == "BMP" and _is_usual_bmp(picture):
-        with suppress(imagecodecs.BmpError):  # Pillow, like viewers, forgives a careless header.
-            return _described(picture, imagecodecs.bmp_decode(_content(file)))
     if picture.format == "WEBP" and n_frames == 1:
         return _described(picture, imagecodecs.webp_decode(_content(file)))
     if picture.format == "PNG":
@@ -140,12 +136,6 @@ def _pnm_samples(picture: ImageFile, file: BinaryIO) -> Array:
     file.seek(start)
     stored = np.fromfile(file, dtype.newbyteorder(">"), math.prod(shape))
     return stored.reshape(shape).astype(dtype, copy=False)
-
-
-def _is_usual_bmp(picture: ImageFile) -> bool:
-    """Whether it has 24 bits and Windows' own header."""
-    _, _, start, arguments = picture.tile[0]
-    return start == _BMP_HEADER_SIZE and isinstance(arguments, tuple) and arguments[0] == "BGR"
 
 
 def _described(picture: ImageFile, samples: Array) -> Raster:
