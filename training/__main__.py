@@ -19,7 +19,7 @@ from training.crops import prepare
 from training.edge_network import EdgeNetwork
 from training.fit_edges import fit_edges
 from training.fit_rule import fit_rule, make_case
-from training.pictures import photo_copies, scenes_of_any_size, scenes_to_crop, unevenly_lit_scenes
+from training.pictures import grounds, long_strips, photo_copies, scenes_of_any_size, scenes_to_crop
 from training.samples import Sample, read_photos
 
 WEIGHTS = Path(__file__).parents[1] / "src" / "gcut" / "weights"
@@ -50,8 +50,12 @@ def main(folder: Path, *, out: Path = WEIGHTS, effort: float = 1.0) -> None:
     copies = photo_copies(photos, 4, rng)
     all_copies = [copy for group in copies for copy in group]
     cropped, whole = scenes_to_crop(some(2000), rng), scenes_of_any_size(some(800), rng)
-    lit = unevenly_lit_scenes(some(150), rng)
-    deep_cropped, deep_whole, whole = cropped[: some(400)], whole[: some(500)] + lit, whole + lit
+    extra = grounds(some(240), rng) + long_strips(some(60), rng)
+    deep_cropped, deep_whole, whole = (
+        cropped[: some(400)],
+        whole[: some(500)] + extra,
+        whole + extra,
+    )
 
     with ThreadPoolExecutor(1) as pool:
         describing = pool.submit(_describe_all, all_copies + deep_cropped + deep_whole)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from training.samples import Sample, varied
-from training.scenes import draw_scene, draw_unevenly_lit
+from training.scenes import draw_bare_ground, draw_scene, draw_strip, draw_unevenly_lit
 
 _CROPPED_SCENE_SHAPE = (290, 290)
 
@@ -29,7 +29,14 @@ def scenes_of_any_size(count: int, rng: np.random.Generator) -> list[Sample]:
     return scenes
 
 
-def unevenly_lit_scenes(count: int, rng: np.random.Generator) -> list[Sample]:
-    """These teach a merge rule that a ground's mean colour says little about any one place."""
-    shapes = rng.integers(100, 450, (count, 2)).tolist()
-    return [draw_unevenly_lit((height, width), rng) for height, width in shapes]
+def grounds(count: int, rng: np.random.Generator) -> list[Sample]:
+    """For the merge rules: `count` unevenly lit scenes, and as many again with nothing in them."""
+    shapes = rng.integers(((100,), (40,)), 450, (count, 2, 2)).tolist()
+    lit = [draw_unevenly_lit(tuple(shape), rng) for shape, _ in shapes]
+    return lit + [draw_bare_ground(tuple(shape), rng) for _, shape in shapes]
+
+
+def long_strips(count: int, rng: np.random.Generator) -> list[Sample]:
+    """For the merge rules, which elsewhere never see large regions with so short a border."""
+    shapes = np.exp(rng.uniform(np.log((1, 400)), np.log((12, 30_000)), (count, 2))).astype(int)
+    return [draw_strip(tuple(rng.permutation(shape).tolist()), rng) for shape in shapes]

@@ -9,6 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.measure import label
 
+from gcut.cues.storey import Storey
 from gcut.model.arrays import Array
 from training.samples import Sample, boundary_share, to_levels
 
@@ -31,18 +32,49 @@ def draw_scene(shape: Shape, rng: Random) -> Sample:
 
 
 def draw_unevenly_lit(shape: Shape, rng: Random) -> Sample:
-    """Things on a ground whose light varies by more than they stand out from it."""
+    """Things on a ground whose light may vary by more than they stand out from it."""
     looks = (_field, _field, _worms, _shapes)[rng.integers(4)](shape, rng)
     looks = looks * (rng.random(looks.max() + 1) < _log_uniform(0.1, 2, rng))[looks]
-    pixels = _as_micrograph(looks, rng) if rng.random() < 0.5 else _as_diagram(looks, rng)
+    is_spotted = rng.random() < 0.65  # A bright spot within a thing is no thing itself.
+    pixels = _as_micrograph(looks, rng, most_mottle=0.6) if is_spotted else _as_diagram(looks, rng)
+    light = _log_uniform(10 if is_spotted else 130, 1500, rng) * _light(shape, rng)
+    return _sample(to_levels(pixels) + light, looks)
+
+
+def draw_bare_ground(shape: Shape, rng: Random) -> Sample:
+    """Nothing but noise that blur or JPEG has made blotchy, or uneven light."""
+    zoom = rng.choice([1, 1, 2, 3])  # As in a larger picture that is shrunk
+    large = (zoom * shape[0], zoom * shape[1])
+    pixels = rng.normal(0, _log_uniform(0.7, 12, rng), (*large, rng.choice([1, 3])))
+    kind = rng.random()
+    if kind < 0.4:
+        pixels = 4 * ndimage.gaussian_filter(pixels, rng.uniform(0.6, 2), axes=(0, 1))
+    if kind > 0.75 or rng.random() < 0.15:
+        pixels = pixels * (rng.random() < 0.8) + _log_uniform(15, 160, rng) * _light(large, rng)
+    pixels = np.rint(pixels - pixels.mean() + 128).clip(0, 255).astype(np.uint8)
+    if 0.3 < kind < 0.85:
+        pixels = _as_jpeg(pixels, rng, least_quality=40)
+    levels = Storey(to_levels(pixels), None).block_means((zoom, zoom)).colours
+    return _sample(levels, _blank(shape, rng))._replace(levels=levels)
+
+
+def draw_strip(shape: Shape, rng: Random) -> Sample:
+    """A few regions in a row."""
+    places = np.indices(shape)[np.argmax(shape)] / max(shape)
+    looks = np.sort(rng.random(rng.integers(1, 6))).searchsorted(places).astype(np.int32)
+    return _sample(_as_diagram(looks, rng), looks)
+
+
+def _light(shape: Shape, rng: Random) -> Array:
+    """A ramp, a vignette or a wave, of unit range."""
     places = np.moveaxis(np.indices(shape), 0, -1) / max(shape)
+    middle = np.divide(shape, max(shape)) * rng.uniform(0.3, 0.7, 2)
     light = (
         places @ rng.normal(size=2),
-        np.square(places - rng.uniform(0.2, 0.8, 2)).sum(axis=-1) * rng.choice([-1, -1, 1]),
+        np.square(places - middle).sum(axis=-1) * rng.choice([-1, -1, 1]),
         _waves(shape, max(shape) * rng.uniform(0.5, 1.5), rng),
     )[rng.integers(3)]
-    light = _log_uniform(130, 1500, rng) * light / np.ptp(light)
-    return _sample(to_levels(pixels) + light[..., None], looks)
+    return np.asarray(light / np.ptp(light))[..., None]
 
 
 def _sample(pixels: Array, looks: Array) -> Sample:
@@ -219,13 +251,13 @@ def _as_diagram(looks: Array, rng: Random) -> Array:
     return _as_jpeg(pixels, rng) if rng.random() < 0.2 else pixels
 
 
-def _as_micrograph(looks: Array, rng: Random) -> Array:
+def _as_micrograph(looks: Array, rng: Random, most_mottle: float = 0.25) -> Array:
     """Soft, mottled objects of unequal brightness on an uneven ground."""
     shape, inside = looks.shape, looks > 0
     brightness = np.exp(rng.normal(0, rng.uniform(0, 0.55), looks.max() + 1))[looks] * inside
     depth = ndimage.distance_transform_edt(inside & (boundary_share(looks[None]) == 0))
     dome = rng.uniform(0.1, 0.8) * np.exp(-depth / rng.uniform(1, 5))
-    mottle = np.exp(rng.uniform(0, 0.25) * _waves(shape, rng.uniform(2, 7), rng))
+    mottle = np.exp(rng.uniform(0, most_mottle) * _waves(shape, rng.uniform(2, 7), rng))
     signal = ndimage.gaussian_filter(brightness * (1 - dome) * mottle, rng.uniform(0.4, 1.6))
     signal += rng.uniform(0, 0.4) * ndimage.gaussian_filter(signal, rng.uniform(3, 8))
     signal += rng.uniform(0, 0.08) * _waves(shape, rng.uniform(60, 300), rng)
@@ -238,8 +270,8 @@ def _as_micrograph(looks: Array, rng: Random) -> Array:
     return -pixels if rng.random() < 0.25 else pixels
 
 
-def _as_jpeg(pixels: Array, rng: Random) -> Array:
+def _as_jpeg(pixels: Array, rng: Random, least_quality: int = 70) -> Array:
     file = io.BytesIO()
     picture = PIL.Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
-    picture.save(file, "JPEG", quality=int(rng.integers(70, 97)))
+    picture.save(file, "JPEG", quality=int(rng.integers(least_quality, 97)))
     return np.atleast_3d(np.asarray(PIL.Image.open(file)))

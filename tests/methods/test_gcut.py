@@ -3,6 +3,7 @@
 from importlib import resources
 
 import numpy as np
+import PIL.Image
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -188,3 +189,16 @@ def test_thin_things_on_a_large_bare_ground_are_kept(shared):
 def test_things_under_uneven_light_are_kept(step):
     light = np.linspace(45, 185, 480)
     assert count(scenes.noisy(light + step * scenes.disc_field(4, 120, 12), 3)) == 17
+
+
+@pytest.mark.parametrize("quality", [50, 75])
+def test_a_large_blank_jpeg_is_one_region(tmp_path, quality):
+    noise = np.random.default_rng(1).normal(128, 2, (1200, 1600, 3)).round().astype(np.uint8)
+    PIL.Image.fromarray(noise).save(tmp_path / "blank.jpg", quality=quality)
+    assert count(tmp_path / "blank.jpg") == 1
+
+
+@pytest.mark.parametrize("shape", [(1, 5000), (3, 30_000)])
+def test_a_long_strip_keeps_its_step(shape):
+    halves = np.broadcast_to(np.repeat([60, 180], shape[1] // 2), shape)
+    assert count(noisy(halves, 10)) == 2
