@@ -6,6 +6,7 @@ from training.samples import Sample, varied
 from training.scenes import draw_bare_ground, draw_scene, draw_strip, draw_unevenly_lit
 
 _CROPPED_SCENE_SHAPE = (290, 290)
+_FEWEST_LEVELS = 20  # A bare ground of fewer looks like a diagram, whose steps are boundaries.
 
 
 def photo_copies(photos: list[Sample], count: int, rng: np.random.Generator) -> list[list[Sample]]:
@@ -30,10 +31,11 @@ def scenes_of_any_size(count: int, rng: np.random.Generator) -> list[Sample]:
 
 
 def grounds(count: int, rng: np.random.Generator) -> list[Sample]:
-    """For the merge rules: `count` unevenly lit scenes, and as many again with nothing in them."""
+    """For the merge rules: `count` unevenly lit scenes, and nearly as many with nothing in them."""
     shapes = rng.integers(((100,), (40,)), 450, (count, 2, 2)).tolist()
     lit = [draw_unevenly_lit(tuple(shape), rng) for shape, _ in shapes]
-    return lit + [draw_bare_ground(tuple(shape), rng) for _, shape in shapes]
+    bare = [draw_bare_ground(tuple(shape), rng) for _, shape in shapes]
+    return lit + [scene for scene in bare if len(np.unique(scene.levels)) >= _FEWEST_LEVELS]
 
 
 def long_strips(count: int, rng: np.random.Generator) -> list[Sample]:

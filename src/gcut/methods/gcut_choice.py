@@ -14,7 +14,6 @@ from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import split_tree
 from gcut.cuts.genetic.search import Breeding, Search
 from gcut.cuts.genetic.stable_range import partition_of, stable_ranges, widest
-from gcut.graph.adjacency import counts_and_sums
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.tree import smaller_sides
 from gcut.methods.gcut_senses import EVEN_ODDS, Senses
@@ -29,6 +28,7 @@ NEVER_TWO = EVEN_ODDS - (_LEAST_TOP - _SURELY_ONE)  # Not even once the odds are
 _EXACT_DEGREE = 8
 _MOST_IN_DOUBT = 16  # On each side of even odds
 _FIELD_FROM = 32  # More regions than this at even odds make a field of things.
+_BARE = 0.98  # So does a ground with this share of the image.
 _ODD_SIZE = 10  # Times smaller or larger than the usual thing in a field
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _TOLL = 0.001
@@ -65,7 +65,7 @@ def choose_regions(
     start, stop = max(start, even - _MOST_IN_DOUBT), min(stop, even + _MOST_IN_DOUBT)
     if start == stop:
         return Choice(tree, connected_groups(cells.graph.n_regions, tree.merges[:even]), (), {})
-    if alpha is None and cells.graph.n_regions - even > _FIELD_FROM:
+    if alpha is None and _is_field(cells.graph, tree, even):
         return Choice(tree, _things_of_field(cells, tree, even), (), {})
 
     components = Components.between(cells.graph, tree, start, stop)
@@ -93,18 +93,27 @@ def choose_regions(
     return Choice(tree, regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread})
 
 
+def _is_field(graph: RegionGraph, tree: MergeTree, even: int) -> bool:
+    """Whether there are many things, or else a nearly bare ground with some that are sure."""
+    areas = np.bincount(
+        connected_groups(graph.n_regions, tree.merges[:even]), graph.region_sums[:, AREA]
+    )
+    is_bare = areas.max() > _BARE * areas.sum() and tree.heights[-1] > SURELY_TWO
+    return bool(is_bare) or len(areas) > _FIELD_FROM
+
+
 def _things_of_field(cells: Cells, tree: MergeTree, even: int) -> Ints:
     """Go by the odds, but take in doubtful specks, and doubtful pieces of the ground.
 
     Beside one large ground, the criterion would take in every small thing that is in doubt.
     """
     graph, boundaries = cells.graph, tree.merges[even:]
-    regions = connected_groups(graph.n_regions, tree.merges[:even])
-    sums = counts_and_sums(regions, int(regions.max()) + 1, graph.region_sums)[:, 1:]
-    first, second = mean_colours(sums, cells.picture.n_bands)[regions[boundaries.T]]
+    # Between the cells that touch, since light may vary over the ground.
+    first, second = mean_colours(graph.region_sums, cells.picture.n_bands)[boundaries.T]
     gaps = np.linalg.norm(first - second, axis=1)
     sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())[even:]
     is_speck = sizes < np.median(sizes) / _ODD_SIZE
-    is_ground = (sizes > np.median(sizes) * _ODD_SIZE) & (gaps < np.median(gaps) / 2)
+    is_large = sizes > np.median(sizes) * _ODD_SIZE
+    is_ground = gaps < np.median(gaps) / np.where(is_large, 2, 5)
     is_made = (is_speck | is_ground) & (tree.heights[even:] < SURELY_TWO)
-    return connected_groups(len(sums), regions[boundaries[is_made]])[regions]
+    return connected_groups(graph.n_regions, np.vstack([tree.merges[:even], boundaries[is_made]]))
