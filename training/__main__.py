@@ -51,11 +51,8 @@ def main(folder: Path, *, out: Path = WEIGHTS, effort: float = 1.0) -> None:
     all_copies = [copy for group in copies for copy in group]
     cropped, whole = scenes_to_crop(some(2000), rng), scenes_of_any_size(some(800), rng)
     extra = grounds(some(240), rng) + long_strips(some(60), rng)
-    deep_cropped, deep_whole, whole = (
-        cropped[: some(400)],
-        whole[: some(500)] + extra,
-        whole + extra,
-    )
+    deep_cropped, deep_whole = cropped[: some(400)], whole[: some(500)] + extra
+    whole += extra
 
     with ThreadPoolExecutor(1) as pool:
         describing = pool.submit(_describe_all, all_copies + deep_cropped + deep_whole)

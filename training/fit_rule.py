@@ -22,7 +22,7 @@ from training.samples import Sample
 
 _SIZE_WEIGHT = 0.1
 _N_ROUNDS = 3
-_SEED = 6  # Chosen on val, where seeds differ by up to 0.01 in covering
+_SEED = 6  # Chosen on val, where seeds differ by up to 0.015 in covering
 _COUNTS = (10**6, 500, 250, 120, 70, 40, 25, 16, 10, 6, 3)  # Where merging stops to take pairs
 _PAIRS_PER_COUNT = 40
 

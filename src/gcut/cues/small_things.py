@@ -62,7 +62,7 @@ def width_of_small_things(colours: Bytes, valid: Bools | None, narrower_than: fl
     areas, has_core = islands.areas, islands.core_areas > 0
     n_used, n_steep = areas.sum(), areas[islands.is_steep].sum()
     # In a drawing, whose steps are all sharp, a few small things are enough. No BSDS500 train
-    # photo is that sharp, or reaches any of the larger shares.
+    # photo is that sharp, or reaches any of the larger shares at its own size.
     is_drawing = islands.core_areas.sum() > 0.7 * n_steep
     is_bare = n_steep < _BARE * n_used
     for may_count, widths, enough in (
