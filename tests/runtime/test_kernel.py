@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import gcut
+from gcut.runtime.kernel import compiled_sources
 
 SCRIPT = """
 import numpy as np
@@ -45,3 +46,23 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
     assert output(start(PYTHONPATH=tmp_path, **places))[-1] == "[0 1 1]"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_only_sources_that_reach_compiled_code_name_the_cache(tmp_path):
+    files = {
+        "kernels": "from gcut.runtime.kernel import kernel\n"
+        "from gcut.a.constants import (\n    WIDTH,\n)\n"
+        "from gcut.a.tuples import Pair\n"
+        "from gcut.a import columns as column\n"
+        "from gcut.a.helpers import prepare",
+        "constants": "WIDTH = 16",
+        "tuples": "class Pair(NamedTuple): ...",
+        "columns": "AREA = 0",
+        "helpers": "def prepare(): ...",
+        "caller": "from gcut.a.kernels import run",
+    }
+    (tmp_path / "a").mkdir()
+    for name, text in files.items():
+        (tmp_path / "a" / f"{name}.py").write_text(f"\n{text}\n")
+    found = [path.stem for path in compiled_sources(tmp_path)]
+    assert found == ["columns", "constants", "kernels", "tuples"]

@@ -12,6 +12,7 @@ from gcut.cues.evidence import Evidence
 from gcut.cues.pyramid import resized
 from gcut.model.arrays import Ints, Singles
 from gcut.model.graph import RegionGraph
+from gcut.runtime.kernel import kernel_method
 
 _RIDGE_HEIGHT = 0.1  # Enough for cells to follow, and too little to outweigh the picture's edges
 _EVEN_SHARE = 0.04  # A boundary that explains this share of a clean map's variance has even odds.
@@ -26,6 +27,7 @@ class GuidedRule(NamedTuple):
     first_column: int
     even_gain: float  # The fall in the map's squared error at which the odds are even
 
+    @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         first, second = graph.edges[edge, 0], graph.edges[edge, 1]
         size = 1 / (1 / graph.region_sums[first, 0] + 1 / graph.region_sums[second, 0])

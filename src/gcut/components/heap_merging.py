@@ -7,20 +7,17 @@ import numpy as np
 from gcut.graph.heap import Heap, empty_heap, remove, set_price
 from gcut.model.arrays import Doubles, Ints
 from gcut.model.graph import RegionGraph
-from gcut.runtime.kernel import as_int, kernel, kernel_method, kernel_part
+from gcut.runtime.kernel import as_int, kernel, kernel_part
 
 _STEPS_PER_CALL = 20_000
 _REPRICE_GROWTH = 1.125
 
 
 class MergeRule(Protocol):
-    """A named tuple that prices merges. Its method is compiled."""
+    """A named tuple that prices merges. Its method is a `kernel_method`."""
 
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         """What it costs to merge the two regions at the ends of `edge`."""
-
-
-kernel_method("merge_cost")
 
 
 class _Links(NamedTuple):

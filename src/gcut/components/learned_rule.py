@@ -15,7 +15,7 @@ from gcut.components.pair_features import (
 from gcut.cues.convolution import aligned, aligned_copy
 from gcut.model.arrays import Array, Singles
 from gcut.model.graph import RegionGraph
-from gcut.runtime.kernel import kernel_part
+from gcut.runtime.kernel import kernel_method, kernel_part
 from gcut.runtime.lanes import WIDTH, at_least, load, multiply_add, store
 
 N_HIDDEN = 4 * WIDTH
@@ -41,6 +41,7 @@ class LearnedRule(NamedTuple):
         room = aligned((N_FEATURES,)), aligned((N_HIDDEN,))
         return cls(first, second, last, float(weights["rule.size_weight"]), picture, *room)
 
+    @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         describe_pair(graph, edge, self.picture, self.features)
         _dense(self.features, self.first, self.hidden)

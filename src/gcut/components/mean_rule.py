@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gcut.model.graph import RegionGraph
-from gcut.runtime.kernel import kernel_part
+from gcut.runtime.kernel import kernel_method, kernel_part
 
 # Among equal means the smallest regions merge first, so flat areas grow evenly and quickly.
 _TIE_BREAK = 1e-12
@@ -14,6 +14,7 @@ class MeanRule(NamedTuple):
 
     by_size: bool = True
 
+    @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         first, second = graph.edges[edge, 0], graph.edges[edge, 1]
         size = 1 / (1 / graph.region_sums[first, 0] + 1 / graph.region_sums[second, 0])

@@ -8,6 +8,7 @@ from gcut.components import pair_features as feature
 from gcut.components.pair_features import Picture, describe_pair
 from gcut.model.arrays import Singles
 from gcut.model.graph import RegionGraph
+from gcut.runtime.kernel import kernel_method
 
 
 class PlainRule(NamedTuple):
@@ -20,6 +21,7 @@ class PlainRule(NamedTuple):
     def of(cls, picture: Picture) -> Self:
         return cls(picture, np.empty(feature.N_FEATURES, np.float32))
 
+    @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         logs = self.features
         describe_pair(graph, edge, self.picture, logs)

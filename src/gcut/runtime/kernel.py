@@ -1,6 +1,7 @@
 """The one way in which gcut compiles a function."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -21,6 +22,8 @@ from gcut.runtime import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_USE = re.compile(r"\nfrom (numba|gcut\.runtime\.kernel)\b")
+_IMPORT = re.compile(r"\nfrom gcut\.([\w.]+) import (\([^)]*|.*)")
 
 # In a kernel `int(x)` keeps x's type, so bytes would wrap and each type would compile anew.
 as_int = cast(Callable[[Any], int], np.int64)
@@ -50,9 +53,14 @@ def kernel_part(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-def kernel_method(name: str) -> None:
-    """Let kernels call the method `name` of named tuples, so one kernel serves several rules."""
+def kernel_method(method: Function) -> Function:
+    """Let kernels call this method of a named tuple, so that one kernel serves several rules."""
+    _overload_method(method.__name__)
+    return method
 
+
+@cache
+def _overload_method(name: str) -> None:
     def choose(self: Any, *arguments: Any) -> Any:
         method = kernel_part(getattr(self.instance_class, name))
 
@@ -64,12 +72,29 @@ def kernel_method(name: str) -> None:
     overload_method(BaseNamedTuple, name, jit_options={"_nrt": False})(choose)
 
 
+def compiled_sources(package: Path) -> dict[Path, str]:
+    """The files that compiled code can depend on, and their text.
+
+    These are the files that use Numba or this module, and the files from which those import
+    named tuples, constants or whole modules, since Numba builds such values into the code.
+    """
+    sources = {path: path.read_text("utf-8") for path in package.rglob("*.py")}
+    kernels = {path for path, text in sources.items() if _USE.search(text)}
+    used = set(kernels)
+    for module, names in _IMPORT.findall("".join(sources[path] for path in kernels)):
+        stem = package.joinpath(*module.split("."))
+        used.update(stem / f"{name}.py" for name in re.findall(r"\w+", names))
+        file = stem.with_suffix(".py")
+        if re.search(r"\b[A-Z_0-9]+\b", names) or "(NamedTuple)" in sources.get(file, ""):
+            used.add(file)
+    return {path: sources[path] for path in sorted(used & sources.keys())}
+
+
 @cache
 def _cache_folder() -> Path:
-    """A folder named by all the sources: Numba's own check misses a change in a kernel's callee."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    """A folder named by the sources, as Numba's own check misses a change in a kernel's callee."""
+    sources = compiled_sources(Path(__file__).parents[1])
+    digest = hashlib.sha256(repr([numba.config.BOUNDSCHECK, *sources.values()]).encode())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_path("gcut")
     return Path(root, digest.hexdigest()[:16])
 
