@@ -9,7 +9,7 @@ LOWEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.15
 # The tests that lean hardest on the libraries and compile least.
 VERSION_TESTS ?= tests/io tests/runtime tests/cli/test_segment.py tests/cli/test_tiles.py \
-	tests/graph/test_eigen.py
+	tests/solvers/test_lobpcg.py
 
 .PHONY: demo test test-napari test-lowest test-newest
 

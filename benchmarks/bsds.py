@@ -22,7 +22,7 @@ from benchmarks.timing import interleaved, print_table
 from gcut.evaluation.bsds import samples
 from gcut.methods import METHODS, find_method
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores
-from gcut.model.arrays import Array, Bytes
+from gcut.types.arrays import Array, Bytes
 
 THRESHOLDS = np.arange(100) / 100
 QUICK_PHOTOS = 8

@@ -15,10 +15,10 @@ from torch.nn import functional
 
 import gcut
 from benchmarks.timing import Timed, print_table, timed, with_progress
-from gcut.cues import foundation
 from gcut.evaluation.bsds import samples
 from gcut.metrics import RegionScores, region_scores
-from gcut.model.arrays import Array, Singles
+from gcut.models import foundation
+from gcut.types.arrays import Array, Singles
 
 COUNTS = (2, 3, 4, 5, 6, 8, 12)
 

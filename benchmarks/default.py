@@ -17,18 +17,17 @@ from sklearn.metrics import adjusted_rand_score
 import gcut
 from benchmarks.timing import print_table, timed
 from gcut import pipeline
-from gcut.cues.network import Network
 from gcut.evaluation.bsds import samples
-from gcut.methods import gcut_steps
-from gcut.model.arrays import Bytes
+from gcut.models.unet import Network
+from gcut.types.arrays import Bytes
 
 STAGES = {
     "Levels": (pipeline, "stretch"),
     "Edge network": (Network, "_run"),
-    "Cells and their sums": (gcut_steps, "find_cells"),
-    "Neighbour merging": (gcut_steps, "merge_cells"),
-    "Search and stable range": (gcut_steps, "choose_regions"),
-    "Scales": (gcut_steps, "working_scales"),
+    "Cells and their sums": (steps, "find_cells"),
+    "Neighbour merging": (steps, "merge_cells"),
+    "Search and stable range": (steps, "choose_regions"),
+    "Scales": (steps, "working_scales"),
 }
 
 

@@ -14,10 +14,10 @@ import gcut
 from benchmarks.everything.cases import enlarged_photo
 from benchmarks.peers import opencv_graph
 from benchmarks.timing import print_table, timed
-from gcut.components.mean_rule import MeanRule
-from gcut.components.merging import merge_neighbours
-from gcut.graph.adjacency import colour_graph
-from gcut.model.arrays import Bytes
+from gcut.graph.rag import colour_graph
+from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.ward import MeanRule
+from gcut.types.arrays import Bytes
 
 
 def main(*, quick: bool = False) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bytes
+from gcut.types.arrays import Array, Bytes
 
 
 def slic_superpixels(photo: Bytes) -> Array:

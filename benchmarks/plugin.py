@@ -15,8 +15,8 @@ from skimage import data
 from skimage.transform import resize
 
 from benchmarks.timing import print_table, timed
-from gcut.graph.adjacency import find_borders
-from gcut.model.arrays import Ints
+from gcut.graph.rag import find_borders
+from gcut.types.arrays import Ints
 from tests.napari_plugin.user import User
 
 SIDE = 1024

@@ -14,10 +14,10 @@ import PIL.Image
 import gcut
 from benchmarks.peers import opencv_graph
 from benchmarks.timing import interleaved, print_table
-from gcut.cues.pyramid import resized
 from gcut.evaluation.bsds import Sample, samples
 from gcut.metrics import covering
-from gcut.model.arrays import Array, Bytes
+from gcut.preprocess.pyramid import resized
+from gcut.types.arrays import Array, Bytes
 from tests import scenes
 from training.scenes import draw_scene
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from gcut.model.arrays import Array, Ints
+from gcut.types.arrays import Array, Ints
 
 KINDS = ("click", "random clicks", "stroke", "scribble")
 _LEAST_SHARE, _LEAST_DEPTH, _REACH = 0.005, 4, 20

@@ -17,7 +17,7 @@ import gcut
 from benchmarks.bsds import spread
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import samples
-from gcut.model.arrays import Bytes, Doubles
+from gcut.types.arrays import Bytes, Doubles
 
 N_VECTORS = 8
 CROP = np.s_[110:210, 100:220]  # Large enough to be solved as a whole photo is.

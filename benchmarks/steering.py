@@ -26,7 +26,7 @@ from benchmarks.scribbles import KINDS, scribbles
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import Sample, samples
 from gcut.methods import METHODS
-from gcut.model.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Bytes, Ints
 
 Rival = Mapping[str, Callable[[Bytes, Ints], Array]]  # For each kind of scribble
 

@@ -24,8 +24,8 @@ from sklearn.metrics import adjusted_rand_score
 import gcut
 from benchmarks.timing import print_table, timed
 from gcut.evaluation.bsds import samples
-from gcut.model.arrays import Bytes
 from gcut.runtime import progress
+from gcut.types.arrays import Bytes
 from tests import scenes
 
 _STORED_TILE, _PITCH = 512, 100

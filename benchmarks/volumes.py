@@ -10,7 +10,7 @@ from skimage.segmentation import slic
 import gcut
 from benchmarks.timing import print_table, timed
 from gcut.metrics import covering
-from gcut.model.arrays import Ints
+from gcut.types.arrays import Ints
 from tests import scenes
 
 

@@ -15,10 +15,10 @@ import gcut
 from benchmarks.bsds import spread
 from benchmarks.scribbles import scribbles
 from benchmarks.timing import print_table, timed, with_progress
-from gcut.cues.colour import lab
-from gcut.cues.levels import stretch
 from gcut.evaluation.bsds import samples
-from gcut.model.arrays import Array
+from gcut.preprocess.lab import lab
+from gcut.preprocess.normalise import stretch
+from gcut.types.arrays import Array
 from tests import scenes
 
 MODES = ("bf", "cg_j", "cg_mg")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gcut.graph.adjacency import colour_graph
 from gcut.graph.labels import connected_pieces
+from gcut.graph.rag import colour_graph
 
 
 def random_pieces(seed, shape=(7, 9), n_classes=4, masked_share=0.0):

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from scipy import linalg
 
-from gcut.graph.weighted import SparseGraph
+from gcut.solvers.weighted_graph import SparseGraph
 
 
 def random_matrix(size, seed, density=0.4):

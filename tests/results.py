@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.measure import label
 
 import gcut
-from gcut.model.graph import MergeTree
-from gcut.model.scales import Scales
+from gcut.types.graph import MergeTree
+from gcut.types.hierarchy import Scales
 
 # Few classes on a small grid give holes, islands, masked pixels and diagonal contacts.
 tangles, tangled_volumes = (

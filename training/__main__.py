@@ -10,11 +10,11 @@ import cyclopts
 import numpy as np
 import torch
 
-from gcut.cues import foundation
-from gcut.cues.deep import deep_evidence
-from gcut.cues.evidence import Evidence
-from gcut.cues.network import Network
-from gcut.model.arrays import Bytes, Singles
+from gcut.models import foundation
+from gcut.models.deep import deep_evidence
+from gcut.models.prediction import Evidence
+from gcut.models.unet import Network
+from gcut.types.arrays import Bytes, Singles
 from training.crops import prepare
 from training.edge_network import EdgeNetwork
 from training.fit_edges import fit_edges

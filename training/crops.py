@@ -10,7 +10,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from gcut.model.arrays import Array, Bytes, Singles
+from gcut.types.arrays import Array, Bytes, Singles
 from training.samples import Sample, boundary_share, recoloured
 
 N_POINTS = 192

@@ -1,11 +1,11 @@
-"""The edge network in PyTorch. `gcut.cues.network` runs the same layers without it."""
+"""The edge network in PyTorch. `gcut.models.unet` runs the same layers without it."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from gcut.model.arrays import Array
+from gcut.types.arrays import Array
 
 WIDTHS = (16, 32, 48, 64, 64)  # Channels at 1/2, 1/4, ... 1/32 of the picture's size
 EMBEDDING_WIDTH = 16

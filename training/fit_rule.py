@@ -9,15 +9,15 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from gcut.components.cells import find_cells
-from gcut.components.learned_rule import N_HIDDEN, LearnedRule
-from gcut.components.merging import merge_neighbours
-from gcut.components.pair_features import CHANCE, N_FEATURES, Picture, describe_pairs
-from gcut.cues.evidence import Evidence
-from gcut.graph.adjacency import contract, counts_and_sums
-from gcut.graph.tree import cut_tree
-from gcut.model.arrays import Array, Bytes, Singles
-from gcut.model.graph import RegionGraph
+from gcut.graph.rag import contract, counts_and_sums
+from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.dendrogram import cut_tree
+from gcut.hierarchy.learned_rule import N_HIDDEN, LearnedRule
+from gcut.hierarchy.pair_features import CHANCE, N_FEATURES, Picture, describe_pairs
+from gcut.methods.default.superpixel_graph import find_cells
+from gcut.models.prediction import Evidence
+from gcut.types.arrays import Array, Bytes, Singles
+from gcut.types.graph import RegionGraph
 from training.samples import Sample
 
 _SIZE_WEIGHT = 0.1

@@ -7,10 +7,10 @@ import numpy as np
 import PIL.Image
 from scipy import ndimage
 
-from gcut.cues.levels import stretch
 from gcut.evaluation import bsds
-from gcut.model.arrays import Array, Bytes, Singles
-from gcut.model.image import Image
+from gcut.preprocess.normalise import stretch
+from gcut.types.arrays import Array, Bytes, Singles
+from gcut.types.image import Image
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 

@@ -9,8 +9,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.measure import label
 
-from gcut.cues.storey import Storey
-from gcut.model.arrays import Array
+from gcut.preprocess.pyramid_level import Storey
+from gcut.types.arrays import Array
 from training.samples import Sample, boundary_share, to_levels
 
 Shape = tuple[int, int]

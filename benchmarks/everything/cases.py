@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from skimage import data
 from skimage.measure import label
 
-from gcut.model.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Bytes, Ints
 
 SHAPE = (321, 481)  # That of BSDS500's photos
 _MOSAIC = (2, 5)

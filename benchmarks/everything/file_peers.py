@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Bytes, Ints
 
 Reader = Callable[[Path], Array]
 Writer = Callable[[Path, Ints, Bytes], object]

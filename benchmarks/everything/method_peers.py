@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from benchmarks import peers
-from gcut.model.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Bytes, Ints
 
 Kind = Literal["grey", "RGB", "bands", "volume"]
 
@@ -124,7 +124,7 @@ def _embedding(count: int, pixels: Bytes, _: Ints) -> Array:
 
 def _ncut_pytorch(pixels: Bytes, markers: Ints) -> Array:
     from benchmarks.deep import ncut_pytorch
-    from gcut.cues import foundation
+    from gcut.models import foundation
 
     model = foundation.load_model(foundation.MODEL_NAME, "cpu")
     features = foundation.patch_features(model, _bands_last(pixels)[..., :3])

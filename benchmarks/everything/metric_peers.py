@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Bytes, Ints
 
 
 def _covering(labels: Ints, truth: Ints, _: Bytes) -> float:

@@ -5,21 +5,21 @@ from os import PathLike
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.components.finer_scales import down_to_count
-from gcut.cues.levels import stretch
 from gcut.graph.labels import region_areas
-from gcut.graph.scales import without_small_regions
+from gcut.hierarchy.partitions import without_small_regions
+from gcut.hierarchy.subdivision import down_to_count
 from gcut.io.reading import ImageSource, MaskSource, as_image, read_markers
 from gcut.methods import check_use_of_markers, check_use_on, find_method
-from gcut.model.extras import require_extra
-from gcut.model.image import ChannelAxis, Image, axis_given_spacing
-from gcut.model.markers import Marks
-from gcut.model.method import Job, Method, Outcome
-from gcut.model.options import Options
-from gcut.model.scales import Scales
-from gcut.model.steering import Steering
+from gcut.preprocess.normalise import stretch
 from gcut.runtime.threads import available_cores
 from gcut.segmentation import Segmentation
+from gcut.types.extras import require_extra
+from gcut.types.hierarchy import Scales
+from gcut.types.image import ChannelAxis, Image, axis_given_spacing
+from gcut.types.markers import Marks
+from gcut.types.method import Job, Method, Outcome
+from gcut.types.options import Options
+from gcut.types.steering import Steering
 
 
 def segment(
@@ -125,7 +125,7 @@ def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> S
 
 def _segment_lazily(image: Image, options: Options, markers: MaskSource) -> Segmentation:
     require_extra("dask", "working in tiles")
-    from gcut.tiled import run
+    from gcut.tiling import run
 
     if run.needs_tiles(image, options, has_markers=markers is not None):
         return run.segment_in_tiles(image, options)

@@ -8,20 +8,20 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from gcut.cues.levels import stretch
-from gcut.graph.adjacency import find_borders
-from gcut.graph.scales import boundary_strengths, paint
+from gcut.editing import marking, merge_split
+from gcut.graph.rag import find_borders
+from gcut.hierarchy.partitions import boundary_strengths, paint
 from gcut.measure.polygons import region_features
 from gcut.measure.table import region_boxes, region_table
-from gcut.model.arrays import Array, Bytes, Ints, Singles
-from gcut.model.errors import OptionError
-from gcut.model.image import Image
-from gcut.model.markers import Marks
-from gcut.model.method import Outcome, check
-from gcut.model.scales import Scales
-from gcut.model.steering import Edit, Regions, Steering
+from gcut.preprocess.normalise import stretch
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
-from gcut.steering import editing, marking
+from gcut.types.arrays import Array, Bytes, Ints, Singles
+from gcut.types.errors import OptionError
+from gcut.types.hierarchy import Scales
+from gcut.types.image import Image
+from gcut.types.markers import Marks
+from gcut.types.method import Outcome, check
+from gcut.types.steering import Edit, Regions, Steering
 
 OverlayStyle = Literal["outlines", "mean"]
 
@@ -133,7 +133,7 @@ class Segmentation:
         if len(set(regions)) < 2:
             raise OptionError("merge needs the labels of at least two different regions")
         old = self._editable()
-        return old._with(editing.merged(old._regions, regions, old._atom_edges()))
+        return old._with(merge_split.merged(old._regions, regions, old._atom_edges()))
 
     def split(self, label: int, n_parts: int = 2) -> "Segmentation":
         """A result in which one region is `n_parts`, and the others are unchanged.
@@ -142,13 +142,13 @@ class Segmentation:
         """
         (region,) = self._numbered_from_zero([label])
         check("n_parts", n_parts, int, low=2)
-        if editing.count_atoms(self._regions, region) >= n_parts:
+        if merge_split.count_atoms(self._regions, region) >= n_parts:
             old = self._editable()
-            return old._with(editing.split(old._regions, region, int(n_parts)))
+            return old._with(merge_split.split(old._regions, region, int(n_parts)))
         whole = self._with_levels()
         assert whole.levels is not None
-        finer = editing.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
-        return whole._with(editing.split(finer, region, int(n_parts)))
+        finer = merge_split.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
+        return whole._with(merge_split.split(finer, region, int(n_parts)))
 
     def with_markers(self, markers: ArrayLike | None) -> "Segmentation":
         """A result steered by scribbles, with no new run. They replace any that steered this one.

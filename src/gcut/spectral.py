@@ -8,24 +8,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcut.cues.affinity import refuse_if_too_large
-from gcut.cues.levels import stretch
 from gcut.cuts.recursion import split_recursively
 from gcut.cuts.two_way import normalized_cut
-from gcut.graph.eigen import Eigenpairs, eigenpairs_of_piece
-from gcut.graph.pixel_graph import PixelGraph
-from gcut.graph.tree import cut_tree, tree_through
-from gcut.graph.user_graph import Matrix, checked_graph
-from gcut.graph.weighted import by_piece
+from gcut.hierarchy.dendrogram import cut_tree, tree_through
 from gcut.io.reading import ImageSource, MaskSource, as_image
-from gcut.methods.graph_cuts import Ncut
-from gcut.methods.pixel_cut_steps import link
-from gcut.model.arrays import Doubles, Ints, Longs, Singles
-from gcut.model.errors import OptionError
-from gcut.model.image import ChannelAxis, axis_given_spacing
-from gcut.model.method import Job, check
+from gcut.methods.spectral.affinity import refuse_if_too_large
+from gcut.methods.spectral.pixel_cuts import link
+from gcut.methods.spectral.settings import Ncut
+from gcut.preprocess.normalise import stretch
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import available_cores
+from gcut.solvers.lobpcg import Eigenpairs, eigenpairs_of_piece
+from gcut.solvers.pixel_graph import PixelGraph
+from gcut.solvers.user_graph import Matrix, checked_graph
+from gcut.solvers.weighted_graph import by_piece
+from gcut.types.arrays import Doubles, Ints, Longs, Singles
+from gcut.types.errors import OptionError
+from gcut.types.image import ChannelAxis, axis_given_spacing
+from gcut.types.method import Job, check
 
 
 @dataclass(frozen=True, eq=False)

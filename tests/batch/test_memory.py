@@ -6,7 +6,7 @@ import pytest
 
 from gcut.batch.memory import PixelBudget
 from gcut.batch.recipes import Started
-from gcut.model.image import Image
+from gcut.types.image import Image
 
 
 @pytest.mark.parametrize(

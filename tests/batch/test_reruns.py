@@ -11,7 +11,7 @@ import pytest
 
 from gcut.batch.records import input_digest, read_record
 from gcut.batch.staging import Staging
-from gcut.model.errors import OutputError
+from gcut.types.errors import OutputError
 from tests.commands import contents, n_regions, records, save_stripes, segment
 from tests.scenes import QUAD_COLOURS, quadrants
 

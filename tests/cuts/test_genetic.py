@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gcut.components.mean_rule import MeanRule
-from gcut.components.merging import merge_neighbours
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import grow_regions, split_tree
 from gcut.cuts.genetic.search import Breeding, Search
 from gcut.cuts.genetic.stable_range import bisect, spread, widest
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.tree import cut_tree
-from gcut.model.scales import StableRange
+from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.dendrogram import cut_tree
+from gcut.hierarchy.ward import MeanRule
+from gcut.types.hierarchy import StableRange
 from tests.graphs import as_sets, random_graph
 
 seeds = st.integers(0, 999)

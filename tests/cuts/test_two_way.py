@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag
 
 from gcut.cuts.enclosures import or_enclosures
-from gcut.cuts.minimum import minimum_cut
+from gcut.cuts.min_cut import minimum_cut
 from gcut.cuts.two_way import isoperimetric_cut, normalized_cut
 from tests.matrices import (
     all_sides,

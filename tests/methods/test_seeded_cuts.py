@@ -5,7 +5,7 @@ from skimage import data
 
 import gcut
 from benchmarks.walker import same_weights
-from gcut.cuts import biased
+from gcut.cuts import biased_ncut
 from gcut.methods import BiasedNcut, RandomWalker
 from tests import scenes
 
@@ -58,8 +58,10 @@ def test_the_biased_cut_follows_its_formula():
 
 
 def test_new_markers_reuse_the_eigenvectors(monkeypatch):
-    searches, search = [], biased.eigenpairs_of_piece
-    monkeypatch.setattr(biased, "eigenpairs_of_piece", lambda *a: searches.append(1) or search(*a))
+    searches, search = [], biased_ncut.eigenpairs_of_piece
+    monkeypatch.setattr(
+        biased_ncut, "eigenpairs_of_piece", lambda *a: searches.append(1) or search(*a)
+    )
     photo = PHOTO[:50, :60]
     old, new = (scattered((50, 60), 3, seed) for seed in (0, 1))
     expected = gcut.segment(photo, "biased-ncut", markers=new).classes

@@ -15,8 +15,8 @@ from skimage import data
 
 import gcut
 from gcut.methods import METHODS, Gcut
-from gcut.model.method import Method, setting
 from gcut.runtime import progress
+from gcut.types.method import Method, setting
 from tests.napari_plugin.user import wait_until
 from tests.scenes import quad, quadrants
 

@@ -6,10 +6,10 @@ import pytest
 from skimage.data import chelsea
 
 import gcut
-from gcut.model.graph import MergeTree
-from gcut.model.scales import Scales, StableRange
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.page import report_page
+from gcut.types.graph import MergeTree
+from gcut.types.hierarchy import Scales, StableRange
 from tests.scenes import quad, quadrants
 
 

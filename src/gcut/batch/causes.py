@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gcut.model.errors import GcutError
+from gcut.types.errors import GcutError
 
 
 def describe(error: Exception, path: Path | None = None) -> str:

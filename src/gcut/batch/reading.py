@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gcut.model.errors import OptionError
+from gcut.types.errors import OptionError
 
 if TYPE_CHECKING:
     from gcut.io.decoders.request import Lazy
-    from gcut.model.arrays import Bools
-    from gcut.model.image import ChannelAxis, Image
+    from gcut.types.arrays import Bools
+    from gcut.types.image import ChannelAxis, Image
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,9 +14,9 @@ from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
 from gcut.methods import check_use_of_markers
-from gcut.model.arrays import Array
-from gcut.model.image import Image
-from gcut.model.method import Method
+from gcut.types.arrays import Array
+from gcut.types.image import Image
+from gcut.types.method import Method
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation

@@ -20,7 +20,7 @@ from gcut.batch.records import Source, digest, input_digest, output_path, place_
 from gcut.batch.saving import Target
 from gcut.batch.staging import Staging
 from gcut.io.folders import is_zarr
-from gcut.model.errors import InputError, OutputError
+from gcut.types.errors import InputError, OutputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 

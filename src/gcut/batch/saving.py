@@ -13,8 +13,8 @@ from gcut.io.atomic import check_writable, writing
 from gcut.io.encoders.record import record_json
 from gcut.io.folders import content_digest, was_written_by_gcut
 from gcut.io.outputs import OUTPUTS
-from gcut.model.errors import OutputError
-from gcut.model.image import Image
+from gcut.types.errors import OutputError
+from gcut.types.image import Image
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation

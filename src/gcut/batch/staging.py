@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from gcut.io.atomic import remove_drafts
-from gcut.model.errors import OutputError
+from gcut.types.errors import OutputError
 
 _PREFIX = ".gcut-unfinished-"
 

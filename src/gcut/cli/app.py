@@ -12,7 +12,7 @@ from gcut.cli.evaluate import evaluate
 from gcut.cli.methods import methods
 from gcut.cli.segment import pick, segment
 from gcut.cli.terminal import complain
-from gcut.model.errors import OptionError
+from gcut.types.errors import OptionError
 
 app = App(
     name="gcut",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gcut.cli.terminal import note
-from gcut.model.errors import GcutError, OptionError
-from gcut.model.extras import require_extra
+from gcut.types.errors import GcutError, OptionError
+from gcut.types.extras import require_extra
 
 _SECONDS_TO_ANSWER = 5
 

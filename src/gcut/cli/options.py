@@ -9,10 +9,10 @@ from cyclopts import CycloptsError, Group, Parameter, convert
 from cyclopts.validators import Number
 
 from gcut.batch.reading import Reading
-from gcut.model.errors import OptionError
+from gcut.types.errors import OptionError
 
 if TYPE_CHECKING:
-    from gcut.model.method import Method
+    from gcut.types.method import Method
 
 Positive = Annotated[int, Parameter(validator=Number(gte=1))]
 Natural = Annotated[int, Parameter(validator=Number(gte=0))]
@@ -43,7 +43,7 @@ def split(listed: str) -> list[str]:
 def output_kinds(listed: str) -> list[str]:
     """The kinds that are listed by name, or by their files' extension."""
     from gcut.io.outputs import OUTPUTS
-    from gcut.model.extras import require_extra
+    from gcut.types.extras import require_extra
 
     by_extension = {kind.extension: kind.name for kind in reversed(OUTPUTS.values())}
     kinds = [by_extension.get(word, word) for word in split(listed)]

@@ -8,8 +8,8 @@ import numpy as np
 
 from gcut.cuts.two_way import Bisect, Cut
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.weighted import SparseGraph, WeightedGraph
-from gcut.model.arrays import Array, Doubles
+from gcut.solvers.weighted_graph import SparseGraph, WeightedGraph
+from gcut.types.arrays import Array, Doubles
 
 _WEAK = 5  # A link is weak if it is under this many limits of its lighter end's degree.
 _FAINT = 0.012  # A large picture's limit is so low that hardly a link would be weak.

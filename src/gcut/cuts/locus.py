@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.model.arrays import Doubles, Ints
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel
+from gcut.types.arrays import Doubles, Ints
 
 
 class Affinities(NamedTuple):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.cuts.two_way import Bisect
-from gcut.graph.weighted import WeightedGraph, by_piece
-from gcut.model.arrays import Bools, Doubles, Ints, Longs
 from gcut.runtime import progress
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import thread_map
+from gcut.solvers.weighted_graph import WeightedGraph, by_piece
+from gcut.types.arrays import Bools, Doubles, Ints, Longs
 
 
 class Splits(NamedTuple):

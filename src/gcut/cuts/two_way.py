@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.graph.eigen import lowest_eigenpairs
-from gcut.graph.multilevel import Level
-from gcut.graph.pixel_graph import PixelGraph
-from gcut.graph.weighted import WeightedGraph
-from gcut.model.arrays import Array, Bools, Doubles, Longs
 from gcut.runtime.kernel import kernel
+from gcut.solvers.lobpcg import lowest_eigenpairs
+from gcut.solvers.multigrid import Level
+from gcut.solvers.pixel_graph import PixelGraph
+from gcut.solvers.weighted_graph import WeightedGraph
+from gcut.types.arrays import Array, Bools, Doubles, Longs
 
 _POTENTIAL_STEPS = 4
 

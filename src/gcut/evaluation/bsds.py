@@ -8,8 +8,8 @@ import numpy as np
 import PIL.Image
 
 from gcut.io.failures import blaming
-from gcut.model.arrays import Array, Bytes
-from gcut.model.errors import InputError
+from gcut.types.arrays import Array, Bytes
+from gcut.types.errors import InputError
 
 
 class Sample(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from gcut.methods import find_method
 from gcut.metrics import RegionScores, boundary_f, region_scores, sm
 from gcut.metrics.inputs import Truth, checked_truths
-from gcut.model.errors import GcutError
-from gcut.model.image import Image
-from gcut.model.method import Method
 from gcut.pipeline import segment
 from gcut.runtime import progress
 from gcut.segmentation import Segmentation
+from gcut.types.errors import GcutError
+from gcut.types.image import Image
+from gcut.types.method import Method
 
 _WARM_UP_SIDES = {2: 96, 3: 24}  # By the number of axes
 

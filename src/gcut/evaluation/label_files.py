@@ -14,11 +14,11 @@ from gcut.io.outputs import OUTPUTS
 from gcut.io.reading import read, read_labels
 from gcut.io.search import is_searched, walk
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores, sm
-from gcut.model.arrays import Array
-from gcut.model.errors import InputError
-from gcut.model.image import ChannelAxis
-from gcut.model.method import check
 from gcut.runtime import progress
+from gcut.types.arrays import Array
+from gcut.types.errors import InputError
+from gcut.types.image import ChannelAxis
+from gcut.types.method import check
 
 Zero = Literal["auto", "masked", "region"]
 

@@ -10,11 +10,11 @@ import PIL.Image
 from PIL import ImageDraw, ImageFont
 
 from gcut.evaluation.comparison import Refusal, Trial
-from gcut.model.arrays import Array, Bytes
-from gcut.model.image import Image
 from gcut.render.display import display
 from gcut.render.overlay import draw_outlines
 from gcut.render.slices import nearest
+from gcut.types.arrays import Array, Bytes
+from gcut.types.image import Image
 
 _SIDE, _LEAST_WIDTH, _GAP, _LINE = 480, 320, 20, 22
 _PAPER, _INK, _FAINT_INK = (250, 250, 248), (24, 24, 27), (92, 92, 102)

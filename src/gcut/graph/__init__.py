@@ -1,1 +1,1 @@
-"""Graphs of pixels and of regions."""
+"""Label images, their region adjacency graphs, and the data structures that kernels share."""

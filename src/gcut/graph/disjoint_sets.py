@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gcut.model.arrays import Ints
 from gcut.runtime.kernel import kernel, kernel_part
+from gcut.types.arrays import Ints
 
 
 @kernel

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.model.arrays import Doubles, Ints
 from gcut.runtime.kernel import as_int, kernel_part
+from gcut.types.arrays import Doubles, Ints
 
 _BRANCHES = 4  # Siblings share a cache line, and the heap is half as deep as a binary one.
 

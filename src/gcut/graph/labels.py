@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from gcut.graph.disjoint_sets import number_sets, union
-from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs, as_planes, is_lazy
 from gcut.runtime.kernel import kernel, kernel_part
+from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs, as_planes, is_lazy
 
 
 def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, int]:

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from gcut.model.arrays import Longs
-from gcut.model.image import Aspect
+from gcut.types.arrays import Longs
+from gcut.types.image import Aspect
 
 Offset = tuple[int, ...]
 Window = tuple[slice, ...]

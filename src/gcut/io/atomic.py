@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gcut.model.errors import GcutError, OutputError
+from gcut.types.errors import GcutError, OutputError
 
 
 def write_atomically(path: Path, write: Callable[[Path], object]) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from os import PathLike
 
-from gcut.model.errors import GcutError, InputError
+from gcut.types.errors import GcutError, InputError
 
 _logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from gcut.io.atomic import write_atomically
 from gcut.io.folders import is_as_gcut_wrote_it
 from gcut.io.limits import MAX_PIXELS
-from gcut.model.errors import OptionError, OutputError
-from gcut.model.extras import require_extra
-from gcut.model.image import Image
+from gcut.types.errors import OptionError, OutputError
+from gcut.types.extras import require_extra
+from gcut.types.image import Image
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation

@@ -16,9 +16,9 @@ from gcut.io.decoders.pictures import raster_of_picture
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Lazy, Request
 from gcut.io.failures import blaming
-from gcut.model.arrays import Array, Bools
-from gcut.model.errors import InputError
-from gcut.model.image import ChannelAxis, Image
+from gcut.types.arrays import Array, Bools
+from gcut.types.errors import InputError
+from gcut.types.image import ChannelAxis, Image
 
 ImageSource = Image | str | PathLike[str] | PIL.Image.Image | ArrayLike
 MaskSource = str | PathLike[str] | ArrayLike | None

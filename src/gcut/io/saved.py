@@ -14,12 +14,12 @@ from gcut import __version__
 from gcut.io.encoders.record import plain
 from gcut.io.failures import UnknownFormatError, blaming
 from gcut.io.saved_regions import store_regions, stored_regions
-from gcut.model.arrays import Array
-from gcut.model.errors import InputError
-from gcut.model.image import Georeference, Image
-from gcut.model.steering import Regions
 from gcut.runtime.threads import available_cores, thread_map
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import Array
+from gcut.types.errors import InputError
+from gcut.types.image import Georeference, Image
+from gcut.types.steering import Regions
 
 SAVED_VERSION = 2  # Version 1 had neither volumes nor steering.
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from gcut.graph.labels import put_in_raster_order
-from gcut.graph.tree import spanning_edges
-from gcut.model.arrays import Array, Ints
-from gcut.model.graph import MergeTree
-from gcut.model.markers import Marks
-from gcut.model.scales import Scales, StableRange
-from gcut.model.steering import Edit, Regions, Steering
+from gcut.hierarchy.dendrogram import spanning_edges
+from gcut.types.arrays import Array, Ints
+from gcut.types.graph import MergeTree
+from gcut.types.hierarchy import Scales, StableRange
+from gcut.types.markers import Marks
+from gcut.types.steering import Edit, Regions, Steering
 
 _UNMARKED = "unmarked."
 

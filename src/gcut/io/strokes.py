@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 
 from gcut.io.decoders.raster import Raster
-from gcut.model.arrays import Array, Ints, Longs
-from gcut.model.errors import InputError
+from gcut.types.arrays import Array, Ints, Longs
+from gcut.types.errors import InputError
 
 _MOST_INKS = 32
 _MOST_PAINTED = 0.25

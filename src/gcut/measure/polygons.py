@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from gcut.model.arrays import Bools, Ints, Longs
-from gcut.model.errors import OutputError
-from gcut.model.image import Georeference
-from gcut.model.strips import row_strips
 from gcut.runtime.kernel import kernel, kernel_part
+from gcut.types.arrays import Bools, Ints, Longs
+from gcut.types.errors import OutputError
+from gcut.types.image import Georeference
+from gcut.types.strips import row_strips
 
 Ring = list[tuple[float, float]]
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gcut.model.arrays import Bytes, Ints, Longs
-from gcut.model.runs import find_runs
 from gcut.runtime.kernel import kernel
+from gcut.types.arrays import Bytes, Ints, Longs
+from gcut.types.runs import find_runs
 
 _MOST_LETTERS = 13  # Of one length
 _ZERO = ord("0")

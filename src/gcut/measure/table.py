@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from gcut.measure.tally import Tally, tally_image
-from gcut.model.arrays import Array, Bools, Doubles, Ints, Longs
-from gcut.model.image import Image
+from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.types.image import Image
 
 _NEARER = 0.25
 _SIZE_NAMES = {2: ("area", "perimeter"), 3: ("volume", "surface")}

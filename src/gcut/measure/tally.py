@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.graph.adjacency import distinct_pairs
-from gcut.model.arrays import Array, Doubles, Ints, Longs, as_planes
-from gcut.model.runs import renumbered
-from gcut.model.strips import row_strips
+from gcut.graph.rag import distinct_pairs
 from gcut.runtime.kernel import kernel, kernel_part
+from gcut.types.arrays import Array, Doubles, Ints, Longs, as_planes
+from gcut.types.runs import renumbered
+from gcut.types.strips import row_strips
 
 _PLACES = _INDICES, _STARTS, _STOPS, _FACES = range(4)
 _MOMENTS = _FIRST, _SUM, _SQUARES = range(3)

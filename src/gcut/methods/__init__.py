@@ -1,19 +1,19 @@
 """The methods. To add one, write its file and import it here: the order is that of every list."""
 # ruff: noqa: F401, I001
 
-from gcut.methods.gcut import Gcut
-from gcut.methods.gcut_deep import GcutDeep
-from gcut.methods.gcut_paper import GcutPaper
-from gcut.methods.graph_cuts import Ncut, NcutKway, NcutRegions, Tao
-from gcut.methods.gencut import GenCut, ColourGenCut
-from gcut.methods.baselines import Threshold, KMeans, MeanShift, Felzenszwalb
-from gcut.methods.graph_cuts import MinCut, Isoperimetric
-from gcut.methods.seeded_cuts import RandomWalker, BiasedNcut
-from gcut.methods.growing import RegionGrowing, Snake
+from gcut.methods.default.settings import Gcut
+from gcut.methods.default.deep_settings import GcutDeep
+from gcut.methods.genetic.yang_settings import GcutPaper
+from gcut.methods.spectral.settings import Ncut, NcutKway, NcutRegions, Tao
+from gcut.methods.genetic.gencut_settings import GenCut, ColourGenCut
+from gcut.methods.baselines.settings import Threshold, KMeans, MeanShift, Felzenszwalb
+from gcut.methods.spectral.settings import MinCut, Isoperimetric
+from gcut.methods.seeded.cut_settings import RandomWalker, BiasedNcut
+from gcut.methods.seeded.growing_settings import RegionGrowing, Snake
 
-from gcut.model.errors import OptionError
-from gcut.model.image import Image
-from gcut.model.method import Method
+from gcut.types.errors import OptionError
+from gcut.types.image import Image
+from gcut.types.method import Method
 
 METHODS: dict[str, type[Method]] = {
     imported.name: imported

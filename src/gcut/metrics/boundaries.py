@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
 from gcut.metrics.matching import match_pixels
 from gcut.metrics.thinning import thinned
-from gcut.model.arrays import Bools
-from gcut.model.errors import InputError
-from gcut.model.method import check
+from gcut.types.arrays import Bools
+from gcut.types.errors import InputError
+from gcut.types.method import check
 
 TOLERANCE = 0.0075
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.model.arrays import Array, Bools
-from gcut.model.errors import InputError
-from gcut.model.image import Image
+from gcut.types.arrays import Array, Bools
+from gcut.types.errors import InputError
+from gcut.types.image import Image
 
 Truth = ArrayLike | Sequence[ArrayLike]
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.graph.disjoint_sets import find, singletons
-from gcut.model.arrays import Bools, Ints, Longs
 from gcut.runtime.kernel import kernel, kernel_part
+from gcut.types.arrays import Bools, Ints, Longs
 
 _GREEDY_RADIUS = 6
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
-from gcut.model.arrays import Array, Doubles
-from gcut.model.runs import find_runs
+from gcut.types.arrays import Array, Doubles
+from gcut.types.runs import find_runs
 
 
 class RegionScores(NamedTuple):

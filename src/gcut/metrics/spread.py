@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.graph.adjacency import counts_and_sums
+from gcut.graph.rag import counts_and_sums
 from gcut.metrics.inputs import checked_labels
-from gcut.model.arrays import Array, Ints
-from gcut.model.errors import InputError
-from gcut.model.image import ChannelAxis, Image
-from gcut.model.runs import renumbered
-from gcut.model.strips import row_strips
+from gcut.types.arrays import Array, Ints
+from gcut.types.errors import InputError
+from gcut.types.image import ChannelAxis, Image
+from gcut.types.runs import renumbered
+from gcut.types.strips import row_strips
 
 _STRIP_SIZE = 1 << 14  # Pixels whose floats fit the processor's cache
 

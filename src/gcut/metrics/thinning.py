@@ -3,7 +3,7 @@
 import numpy as np
 
 from gcut.graph.offsets import strides
-from gcut.model.arrays import Bools
+from gcut.types.arrays import Bools
 
 _AROUND = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from skimage.color import hsv2rgb
 
-from gcut.model.arrays import Array, Doubles, Singles, is_lazy
+from gcut.types.arrays import Array, Doubles, Singles, is_lazy
 
 _N_SAMPLES = 1 << 14
 _LEAST_COLOURS, _MOST_COLOURS = 254, 65_534  # What napari's 8-bit and 16-bit textures hold

@@ -16,8 +16,8 @@ from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QLayout, QLineEdit, Q
 from superqt import QCollapsible
 
 from gcut.methods import METHODS
-from gcut.model.method import Method
 from gcut.napari_plugin.selection import Role, guess_roles
+from gcut.types.method import Method
 
 
 class Choice(QComboBox):

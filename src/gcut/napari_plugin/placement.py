@@ -7,7 +7,7 @@ import numpy as np
 from napari.components import Dims
 from napari.layers import Layer
 
-from gcut.model.arrays import Doubles
+from gcut.types.arrays import Doubles
 
 Placement = dict[str, Any]  # A layer's transforms, units and axis names, as its arguments
 

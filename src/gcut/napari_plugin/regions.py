@@ -9,11 +9,11 @@ from napari.layers import Labels
 from napari.utils.colormaps import CyclicLabelColormap
 from napari.utils.events import disconnect_events
 
-from gcut.model.arrays import Array, Singles, is_lazy
 from gcut.napari_plugin.colours import Colours
 from gcut.napari_plugin.placement import Placement
 from gcut.napari_plugin.selection import Selection, full_size
-from gcut.tiled.grid import compute
+from gcut.tiling.grid import compute
+from gcut.types.arrays import Array, Singles, is_lazy
 
 _OPACITY = 0.35
 _OVERVIEW_SIDE = 2048

@@ -11,10 +11,10 @@ from napari.components import Dims
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
 
-from gcut.model.arrays import Array, is_lazy
-from gcut.model.errors import InputError, OptionError
-from gcut.model.image import Image
 from gcut.napari_plugin.placement import Placement, nearest_pixel, pixel_sides, placement_over
+from gcut.types.arrays import Array, is_lazy
+from gcut.types.errors import InputError, OptionError
+from gcut.types.image import Image
 
 _ALL = slice(None)
 _MOST_UNNAMED_CHANNELS = 4

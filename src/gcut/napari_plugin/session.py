@@ -10,13 +10,13 @@ from napari.layers import Labels
 from qtpy.QtCore import QObject, QTimer, Signal
 
 import gcut
-from gcut.model.arrays import Array
-from gcut.model.errors import InputError
-from gcut.model.method import Method
 from gcut.napari_plugin.regions import Picture, RegionsLayer, as_features
 from gcut.napari_plugin.runner import Runner
 from gcut.napari_plugin.selection import Selection, full_size
 from gcut.runtime import progress
+from gcut.types.arrays import Array
+from gcut.types.errors import InputError
+from gcut.types.method import Method
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation

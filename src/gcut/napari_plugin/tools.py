@@ -12,10 +12,10 @@ from napari.utils.events import disconnect_events
 from qtpy.QtCore import QObject, QTimer, Signal
 
 from gcut.io.limits import MAX_PIXELS
-from gcut.model.errors import InputError
 from gcut.napari_plugin.placement import in_viewer_units, nearest_pixel
 from gcut.napari_plugin.selection import Selection
 from gcut.napari_plugin.session import Session
+from gcut.types.errors import InputError
 
 _MOST_CLICK_TRAVEL = 4  # Screen pixels. A press that moves further pans the view.
 _BRUSHES_A_SIDE = 80

@@ -18,12 +18,12 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-from gcut.model.errors import GcutError, InputError
 from gcut.napari_plugin.forms import AxesForm, LayerChoice, MethodForm
 from gcut.napari_plugin.selection import Selection
 from gcut.napari_plugin.session import Session
 from gcut.napari_plugin.status import Status
 from gcut.napari_plugin.tools import HINTS, Clicks, Scribbles
+from gcut.types.errors import GcutError, InputError
 
 
 class SegmentWidget(QWidget):

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bytes, Doubles
-from gcut.model.image import RGB, Image
-from gcut.model.strips import row_strips
+from gcut.types.arrays import Array, Bytes, Doubles
+from gcut.types.image import RGB, Image
+from gcut.types.strips import row_strips
 
 _SAMPLE_SIZE = 1 << 15
 _PERCENTILES = (0.1, 99.9)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gcut.graph.adjacency import counts_and_sums
-from gcut.model.arrays import Bools, Bytes, Ints, Longs
-from gcut.model.image import Image
-from gcut.model.strips import row_strips
+from gcut.graph.rag import counts_and_sums
 from gcut.render.display import chequer, display
 from gcut.render.slices import draw_slices
+from gcut.types.arrays import Bools, Bytes, Ints, Longs
+from gcut.types.image import Image
+from gcut.types.strips import row_strips
 
 _LINE_COLOUR = (255, 232, 48)
 _PIXEL = np.dtype("V3")  # As one item, it is moved several times as fast.

@@ -6,8 +6,8 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from gcut.model.arrays import Array, Bytes, Ints
-from gcut.model.image import Image
+from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.image import Image
 
 _AXIS_NAMES = ("plane", "row", "column")
 _PER_AXIS = 5

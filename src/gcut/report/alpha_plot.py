@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from gcut.model.scales import Scales, StableRange
+from gcut.types.hierarchy import Scales, StableRange
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 28, 322, 22, 172
 _LEAST_LABELLED_WIDTH = 18

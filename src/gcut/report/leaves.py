@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gcut.graph.tree import cut_tree
-from gcut.model.arrays import Array
+from gcut.hierarchy.dendrogram import cut_tree
 from gcut.render.slices import nearest
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import Array
 
 _LEAST_LEAVES = 2000
 _MOST_BANDS = 12  # More would not fit beside the pointer.

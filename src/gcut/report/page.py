@@ -14,11 +14,11 @@ import numpy as np
 import PIL.Image
 
 from gcut import __version__
-from gcut.model.arrays import Bytes
 from gcut.render.display import display
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.leaves import describe_leaves
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import Bytes
 
 _SCRIPTS = ("regions.js", "viewer.js", "controls.js")
 _LONGEST_SIDE = 2400

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcut.graph.adjacency import contract
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.model.arrays import Bools, Doubles, Ints
-from gcut.model.graph import MergeTree, RegionGraph
+from gcut.graph.rag import contract
+from gcut.types.arrays import Bools, Doubles, Ints
+from gcut.types.graph import MergeTree, RegionGraph
 
 
 class Components(NamedTuple):

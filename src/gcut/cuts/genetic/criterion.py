@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.model.arrays import Doubles, Ints, Singles
 from gcut.runtime.kernel import kernel
+from gcut.types.arrays import Doubles, Ints, Singles
 
 
 class Criterion(NamedTuple):

@@ -6,10 +6,10 @@ seed becomes one region.
 
 import numpy as np
 
-from gcut.graph.adjacency import chained_ends
 from gcut.graph.disjoint_sets import find, number_sets, union
-from gcut.model.arrays import Bools, Doubles, Ints
+from gcut.graph.rag import chained_ends
 from gcut.runtime.kernel import kernel
+from gcut.types.arrays import Bools, Doubles, Ints
 
 
 @kernel

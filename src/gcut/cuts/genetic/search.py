@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.cuts.genetic.criterion import Criterion
-from gcut.model.arrays import Bools, Doubles, Ints
-from gcut.model.strips import row_strips
+from gcut.types.arrays import Bools, Doubles, Ints
+from gcut.types.strips import row_strips
 
 
 class Breeding(NamedTuple):

@@ -7,9 +7,9 @@ import numpy as np
 
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.search import Search
-from gcut.graph.adjacency import counts_and_sums
-from gcut.model.arrays import Doubles, Ints
-from gcut.model.scales import StableRange
+from gcut.graph.rag import counts_and_sums
+from gcut.types.arrays import Doubles, Ints
+from gcut.types.hierarchy import StableRange
 
 
 def spread(regions: Ints, means: Doubles, areas: Doubles) -> float:

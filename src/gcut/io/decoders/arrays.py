@@ -8,7 +8,7 @@ import numpy as np
 from gcut.io.decoders.part import Stored, Uncompressed
 from gcut.io.decoders.raster import Raster, split_alpha
 from gcut.io.decoders.request import Request
-from gcut.model.errors import InputError
+from gcut.types.errors import InputError
 
 
 def decode_npy(path: Path, request: Request) -> Raster:

@@ -7,8 +7,8 @@ import imagecodecs
 import numpy as np
 
 from gcut.io.decoders.raster import Raster
-from gcut.model.arrays import Array, Bytes
-from gcut.model.strips import row_strips
+from gcut.types.arrays import Array, Bytes
+from gcut.types.strips import row_strips
 
 _FROM_YCBCR = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]])
 

@@ -6,7 +6,7 @@ from functools import cache
 import imagecodecs
 import numpy as np
 
-from gcut.model.arrays import Array
+from gcut.types.arrays import Array
 
 _D65 = (0.3127, 0.3290)
 _SRGB = (0.640, 0.330, 0.300, 0.600, 0.150, 0.060)  # The x and y of red, green and blue

@@ -16,9 +16,9 @@ from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff import decode_tiff
 from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
-from gcut.model.arrays import is_lazy
-from gcut.model.errors import InputError
-from gcut.model.extras import require_extra
+from gcut.types.arrays import is_lazy
+from gcut.types.errors import InputError
+from gcut.types.extras import require_extra
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")

@@ -7,7 +7,7 @@ from typing import Any
 from tifffile import DATATYPE, TiffPage
 
 from gcut.io.units import PixelSize
-from gcut.model.image import Georeference, MapTags
+from gcut.types.image import Georeference, MapTags
 
 Transform = tuple[float, ...]
 

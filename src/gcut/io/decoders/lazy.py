@@ -9,8 +9,8 @@ import numpy as np
 
 from gcut.io.decoders.part import Part, Window
 from gcut.io.failures import blaming
-from gcut.model.arrays import Array, is_lazy
-from gcut.model.errors import InputError
+from gcut.types.arrays import Array, is_lazy
+from gcut.types.errors import InputError
 
 _CHUNK_PIXELS = 2048**2
 _CHUNK_BYTES = 64 << 20

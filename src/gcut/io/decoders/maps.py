@@ -13,9 +13,9 @@ from gcut.io.decoders.tiff import decode_tiff
 from gcut.io.decoders.tiff_metadata import nodata_value
 from gcut.io.failures import blaming
 from gcut.io.side_files import SideFiles
-from gcut.model.arrays import is_lazy
-from gcut.model.errors import InputError
-from gcut.model.image import MapTags
+from gcut.types.arrays import is_lazy
+from gcut.types.errors import InputError
+from gcut.types.image import MapTags
 
 
 def on_the_map(raster: Raster, path: Path) -> Raster:

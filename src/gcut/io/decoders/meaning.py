@@ -9,9 +9,9 @@ import numpy as np
 from gcut.io.decoders.colour import to_colours
 from gcut.io.decoders.lazy import pixel_by_pixel
 from gcut.io.decoders.raster import Raster
-from gcut.model.arrays import Array, is_lazy
-from gcut.model.errors import OptionError
-from gcut.model.image import RGB, Image, name_bands
+from gcut.types.arrays import Array, is_lazy
+from gcut.types.errors import OptionError
+from gcut.types.image import RGB, Image, name_bands
 
 Bands = Sequence[int | str] | int | str | None
 

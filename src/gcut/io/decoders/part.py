@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from gcut.model.arrays import Array
+from gcut.types.arrays import Array
 
 Index = tuple[int | slice, ...]
 Window = tuple[slice, ...]

@@ -16,10 +16,10 @@ from PIL.ImageFile import ImageFile
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
 from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
-from gcut.model.arrays import Array
-from gcut.model.extras import require_extra
-from gcut.model.strips import row_strips
 from gcut.runtime.threads import available_cores
+from gcut.types.arrays import Array
+from gcut.types.extras import require_extra
+from gcut.types.strips import row_strips
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}

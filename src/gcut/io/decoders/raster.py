@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from gcut.model.arrays import Array, Bools
-from gcut.model.image import Georeference, MapTags
+from gcut.types.arrays import Array, Bools
+from gcut.types.image import Georeference, MapTags
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
 

@@ -9,11 +9,11 @@ import numpy as np
 from gcut.io.decoders.lazy import lazy_samples
 from gcut.io.decoders.part import BAND_AXES, Index, Part, Stored
 from gcut.io.limits import BANDS_PER_PIXEL, MAX_LAZY_PIXELS, MAX_PIXELS
-from gcut.model.arrays import Array
-from gcut.model.errors import InputError, OptionError
-from gcut.model.extras import has_extra, require_extra
-from gcut.model.image import ChannelAxis
-from gcut.model.method import check
+from gcut.types.arrays import Array
+from gcut.types.errors import InputError, OptionError
+from gcut.types.extras import has_extra, require_extra
+from gcut.types.image import ChannelAxis
+from gcut.types.method import check
 
 Lazy = bool | Literal["auto"]
 

@@ -15,9 +15,9 @@ from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster
 from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff_metadata import GDAL_NODATA, band_names, nodata_value, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
-from gcut.model.arrays import Array, Bools, is_lazy
-from gcut.model.errors import InputError
-from gcut.model.image import RGB
+from gcut.types.arrays import Array, Bools, is_lazy
+from gcut.types.errors import InputError
+from gcut.types.image import RGB
 
 _SIDE_PICTURES = ("thumbnail", "label", "macro")  # As slide scanners name them.
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)

@@ -10,7 +10,7 @@ import numpy as np
 from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
 from gcut.io.units import PixelSize, in_one_unit
-from gcut.model.image import RGB
+from gcut.types.image import RGB
 
 GDAL_NODATA = 42113
 _GDAL_METADATA = 42112

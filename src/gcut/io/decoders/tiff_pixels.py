@@ -21,8 +21,8 @@ from tifffile import (
 )
 
 from gcut.io.decoders.part import Index, Stored, Uncompressed
-from gcut.model.arrays import Array, Longs
 from gcut.runtime.threads import available_cores, thread_map
+from gcut.types.arrays import Array, Longs
 
 _READ_AT_ONCE = 16 << 20
 _SHARED_FROM = 1 << 20  # Fewer samples are decoded before a second thread wakes.

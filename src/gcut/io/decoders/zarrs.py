@@ -18,8 +18,8 @@ from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
 from gcut.io.folders import is_zarr
 from gcut.io.units import in_one_unit
-from gcut.model.arrays import Array
-from gcut.model.errors import InputError
+from gcut.types.arrays import Array
+from gcut.types.errors import InputError
 
 _LETTERS = {"t": "T", "time": "T", "c": "C", "channel": "C", "band": "C", "bands": "C"}
 _LETTERS |= {"z": "Z", "y": "Y", "x": "X"}

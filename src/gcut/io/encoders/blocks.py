@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any, TypeVar
 
-from gcut.model.arrays import Array
 from gcut.runtime import progress
+from gcut.types.arrays import Array
 
 Corner = tuple[int, ...]
 Result = TypeVar("Result")

@@ -15,10 +15,10 @@ from gcut.io.decoders.tiff_metadata import GDAL_NODATA
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.pictures import png_bytes
 from gcut.io.units import UNITS
-from gcut.model.arrays import Array, is_lazy
-from gcut.model.errors import OutputError
-from gcut.model.image import Image
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import Array, is_lazy
+from gcut.types.errors import OutputError
+from gcut.types.image import Image
 
 _MOST_IN_16_BITS = 65535
 _TILE_SIDES = {2: 512, 3: 256}  # By the number of axes

@@ -7,8 +7,8 @@ from zipfile import ZipFile, ZipInfo
 
 import imagecodecs
 
-from gcut.model.arrays import Array
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import Array
 
 
 def write_overlay(result: Segmentation, path: Path) -> None:

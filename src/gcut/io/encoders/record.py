@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from gcut import __version__
-from gcut.model.arrays import is_lazy
+from gcut.types.arrays import is_lazy
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation

@@ -14,10 +14,10 @@ from gcut.io.encoders.labels import write_tiff
 from gcut.io.encoders.record import plain
 from gcut.measure.run_lengths import coco_counts
 from gcut.measure.tally import tally_image
-from gcut.model.errors import OutputError
-from gcut.model.extras import require_extra
-from gcut.model.image import Image
 from gcut.segmentation import Segmentation
+from gcut.types.errors import OutputError
+from gcut.types.extras import require_extra
+from gcut.types.image import Image
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _LONGEST_CELL = 32_767  # Excel spills a longer one into rows of its own.

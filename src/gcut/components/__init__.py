@@ -1,1 +1,0 @@
-"""From pixels to the small regions that a cut keeps whole."""

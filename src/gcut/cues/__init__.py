@@ -1,1 +1,0 @@
-"""What the methods see in the pixels."""

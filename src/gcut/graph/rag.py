@@ -1,0 +1,175 @@
+"""Region graphs from label images, which number regions from 0 and hold -1 where masked."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gcut.graph.offsets import strides
+from gcut.runtime.kernel import kernel
+from gcut.types.arrays import Array, Doubles, Ints, Longs
+from gcut.types.graph import RegionGraph
+from gcut.types.image import Aspect
+
+
+class Borders(NamedTuple):
+    """Where regions touch. A crack is the face between two pixels of different regions.
+
+    Attributes
+    ----------
+    edges : (n_edges, 2) array
+        Each pair of touching regions, once, the lower number first.
+    cracks : (n_cracks, 2) array
+        The flat indices of the pixels on the two sides.
+    edge_of_crack : (n_cracks,) array
+    """
+
+    edges: Ints
+    cracks: Longs
+    edge_of_crack: Ints
+
+
+def find_borders(labels: Ints, n_regions: int) -> Borders:
+    """Find the borders of a label image with any number of axes."""
+    flat = labels.reshape(-1)
+    axes = zip(labels.shape, strides(labels.shape).tolist(), strict=True)
+    cracks = np.concatenate([_cracks(flat, size, stride) for size, stride in axes])
+    edges, edge_of_crack = distinct_pairs(flat.take(cracks), n_regions)
+    return Borders(edges, cracks, edge_of_crack)
+
+
+def crack_axes(cracks: Longs, shape: tuple[int, ...]) -> Longs:
+    """The axis that each crack lies across."""
+    return np.searchsorted(-strides(shape), cracks[:, 0] - cracks[:, 1])
+
+
+def colour_graph(
+    labels: Ints, n_regions: int, values: Array, aspect: Aspect | None = None
+) -> RegionGraph:
+    """The graph whose region sums are the area and then each band of `values`.
+
+    A crack's length is 1, or with an `aspect` its share of the largest face of a voxel.
+    """
+    borders, sizes = find_borders(labels, n_regions), None
+    if aspect and max(aspect) > 1:
+        sizes = 1 / np.take(aspect, crack_axes(borders.cracks, labels.shape))
+    lengths = np.bincount(borders.edge_of_crack, sizes, minlength=len(borders.edges))
+    sums = counts_and_sums(labels, n_regions, values)
+    return RegionGraph(borders.edges, sums, lengths.astype(np.float64)[:, None])
+
+
+def area_graph(labels: Ints, n_regions: int) -> RegionGraph:
+    """The graph whose only region sum is the area."""
+    return colour_graph(labels, n_regions, np.empty((*labels.shape, 0), np.uint8))
+
+
+def counts_and_sums(groups: Ints, n_groups: int, values: Array) -> Doubles:
+    """For each group, its size and then the sum of each column of `values`. -1 is no group."""
+    sums = np.zeros((n_groups, 1 + values.shape[-1]))
+    columns = np.ascontiguousarray(values).reshape(groups.size, values.shape[-1])
+    _add_rows(groups.reshape(-1), columns, sums)
+    return sums
+
+
+def squared_gaps(sums: Doubles, edges: Ints) -> Doubles:
+    """The squared difference in mean across each edge, from `counts_and_sums`."""
+    means = sums[:, 1:] / sums[:, :1]
+    gaps: Doubles = np.square(means[edges[:, 0]] - means[edges[:, 1]]).sum(axis=1)
+    return gaps
+
+
+def contract(graph: RegionGraph, group_of_region: Ints) -> RegionGraph:
+    """The graph of groups of regions, which are numbered from 0 without gaps."""
+    return contract_with_edges(graph, group_of_region)[0]
+
+
+def contract_with_edges(graph: RegionGraph, group_of_region: Ints) -> tuple[RegionGraph, Ints]:
+    """The graph of groups, and the edge in it that each old edge became: -1 within a group."""
+    n_groups = int(group_of_region.max()) + 1
+    edges, new_edges = distinct_pairs(group_of_region.take(graph.edges), n_groups)
+    region_sums = counts_and_sums(group_of_region, n_groups, graph.region_sums)
+    border_sums = counts_and_sums(new_edges, len(edges), graph.border_sums)
+    return RegionGraph(edges, region_sums[:, 1:].copy(), border_sums[:, 1:].copy()), new_edges
+
+
+def distinct_pairs(pairs: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+    """The distinct unordered pairs, and each pair's place among them: -1 for a loop."""
+    places = np.full(len(pairs), -1, np.int32)
+    distinct = np.empty_like(pairs)
+    count = _number_pairs(pairs, np.full(n_nodes, -1, np.int32), places, distinct)
+    return distinct[:count].copy(), places
+
+
+@kernel
+def chained_ends(edges: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+    """For kernels: each node's first edge end, and each end's next at that node, or -1.
+
+    The ends of edge e are 2e and 2e + 1.
+    """
+    first_end, next_end = np.empty(n_nodes, np.int32), np.empty(edges.size, np.int32)
+    for node in range(n_nodes):
+        first_end[node] = -1
+    for end in range(edges.size):
+        node = edges[end >> 1, end & 1]
+        next_end[end], first_end[node] = first_end[node], end
+    return first_end, next_end
+
+
+@kernel
+def _cracks(flat: Ints, size: int, stride: int) -> Longs:
+    """The cracks across one axis, which has `size` places `stride` apart."""
+    span = size * stride
+    count = 0
+    for start in range(0, len(flat), span):
+        before, after = flat[start : start + span - stride], flat[start + stride : start + span]
+        for place in range(len(before)):
+            count += (before[place] != after[place]) & (before[place] | after[place] >= 0)
+    cracks = np.empty((count + 1, 2), np.int64)
+    count = 0
+    for start in range(0, len(flat), span):
+        before, after = flat[start : start + span - stride], flat[start + stride : start + span]
+        for place in range(len(before)):
+            # Writing always and advancing sometimes is quicker than a branch.
+            cracks[count, 0] = start + place
+            count += (before[place] != after[place]) & (before[place] | after[place] >= 0)
+    for crack in range(count):
+        cracks[crack, 1] = cracks[crack, 0] + stride
+    return cracks[:count]
+
+
+@kernel
+def _number_pairs(pairs: Ints, newest: Ints, places: Ints, distinct: Ints) -> int:
+    """Chain the distinct pairs of each higher node, whose lists stay short in raster order."""
+    older = np.empty(len(pairs), np.int32)
+    count = 0
+    for pair in range(len(pairs)):
+        low, high = min(pairs[pair, 0], pairs[pair, 1]), max(pairs[pair, 0], pairs[pair, 1])
+        if low == high:
+            continue
+        place = newest[high]
+        while place >= 0 and distinct[place, 0] != low:
+            place = older[place]
+        if place < 0:
+            place = count
+            count += 1
+            distinct[place, 0], distinct[place, 1] = low, high
+            older[place], newest[high] = newest[high], place
+        places[pair] = place
+    return count
+
+
+@kernel
+def _add_rows(groups: Ints, values: Array, sums: Doubles) -> None:
+    """Run by run, which keeps each sum in a register."""
+    start = stop = np.uint64(0)
+    while start < len(groups):
+        group = groups[start]
+        while stop < len(groups) and groups[stop] == group:
+            stop += np.uint64(1)
+        if group >= 0:
+            sums[group, 0] += stop - start
+            for column in range(values.shape[1]):
+                total = sums[group, 1 + column]
+                for row in range(start, stop):
+                    total += values[row, column]
+                sums[group, 1 + column] = total
+        start = stop

@@ -1,0 +1,1 @@
+"""Agglomerative clustering of a region adjacency graph, and the dendrogram that it gives."""

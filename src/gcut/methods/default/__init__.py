@@ -1,0 +1,1 @@
+"""The default method, `gcut`, and `gcut-deep`."""

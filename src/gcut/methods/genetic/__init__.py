@@ -1,0 +1,1 @@
+"""The published genetic cuts: Yang's, and Amelio and Pizzuti's GeNCut."""

@@ -1,0 +1,1 @@
+"""The methods that start from markers."""

@@ -1,0 +1,1 @@
+"""The normalized cuts and their relatives."""

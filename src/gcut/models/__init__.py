@@ -1,0 +1,1 @@
+"""Models that predict a boundary map and an embedding from an image."""

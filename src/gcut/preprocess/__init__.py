@@ -1,0 +1,1 @@
+"""Normalising, colour spaces, PCA, filters and the image pyramid."""

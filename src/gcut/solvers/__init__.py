@@ -1,0 +1,1 @@
+"""Weighted graphs, their eigenvectors, and linear systems in their Laplacians."""

@@ -1,0 +1,1 @@
+"""Oversegmentation: watershed, region growing, boundary refinement and upsampling."""

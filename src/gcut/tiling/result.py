@@ -1,0 +1,90 @@
+"""A result whose labels are lazy."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gcut.io.limits import MAX_PIXELS
+from gcut.measure.table import table_of
+from gcut.measure.tally import Tally, combine, tally_tile
+from gcut.segmentation import OverlayStyle, Segmentation
+from gcut.tiling.grid import Grid, compute, later
+from gcut.types.arrays import Array, Bytes, Doubles, Ints, Singles
+from gcut.types.errors import OptionError
+from gcut.types.image import Image
+
+_OVERLAY_PIXELS = 4096**2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TiledSegmentation(Segmentation):
+    """A `Segmentation` whose `labels` are a Dask array, painted from compressed tiles.
+
+    `at`, `merge`, `table` and a reduced `overlay` go tile by tile. What needs the whole image
+    goes through `loaded`.
+    """
+
+    @classmethod
+    def of(cls, result: Segmentation, image: Image, side: int) -> Self:
+        """A result in memory, with the lazy labels that a lazy image is promised."""
+        atoms = Grid.of(image.shape, side).cut(result.scales.atoms)
+        return cls(**_arguments(result, image, atoms))
+
+    def loaded(self) -> Segmentation:
+        if (size := math.prod(self.image.shape)) > MAX_PIXELS:
+            raise OptionError(
+                f"this needs the whole image in memory, and {size:,} pixels are over the limit of "
+                f"{MAX_PIXELS:,}: ask for labels, the table or the overlay"
+            )
+        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray(self.scales.atoms)))
+
+    def table(self) -> dict[str, Array]:
+        return table_of(_tally(self.labels, self.image.pixels), self.image)
+
+    def overlay(self, style: OverlayStyle = "outlines") -> Bytes:
+        """The picture of every nth pixel along each axis, so that 4096 x 4096 are left at most."""
+        image, step = self.image, 1
+        while math.prod(-(-size // step) for size in image.shape) > _OVERLAY_PIXELS:
+            step += 1
+        few = (slice(None, None, step),) * len(image.shape)
+        pixels, atoms = compute([image.pixels[few], self.scales.atoms[few]], "drawing", None)
+        small = replace(image, pixels=pixels, valid=None).masked(atoms >= 0)
+        return Segmentation(**_arguments(self, small, atoms)).overlay(style)
+
+    def boundary_strength(self) -> Singles:
+        return self.loaded().boundary_strength()
+
+    def polygons(self) -> dict[str, Any]:
+        return self.loaded().polygons()
+
+    def cutouts(self) -> Iterator[Bytes]:
+        return self.loaded().cutouts()
+
+    def _atom_edges(self) -> Ints:
+        return (_tally(self.scales.atoms + 1).pairs - 1).astype(np.int32)
+
+
+def atom_areas(atoms: Any) -> Doubles:
+    return _tally(atoms + 1).pixels.astype(np.float64)
+
+
+def _tally(labels: Any, pixels: Any = None) -> Tally:
+    grid = Grid(labels.chunks, (0,) * labels.ndim)
+    rimmed = grid._replace(halo=(1,) * labels.ndim).windows(labels, beyond=0)
+    values = (
+        [np.empty((*tile.shape, 0)) for tile in grid.tiles()]
+        if pixels is None
+        else grid.windows(pixels)
+    )
+    parts = zip(rimmed, values, grid.tiles(), strict=True)
+    tasks = [later(tally_tile, own, bands, tile.origin) for own, bands, tile in parts]
+    return combine(compute(tasks, "measuring", None))
+
+
+def _arguments(result: Segmentation, image: Image, atoms: Any) -> dict[str, Any]:
+    """Those that make the same result, but for its image and atoms."""
+    same = {field.name: getattr(result, field.name) for field in fields(result) if field.init}
+    return same | {"image": image, "scales": replace(result.scales, atoms=atoms)}

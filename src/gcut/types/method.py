@@ -1,0 +1,139 @@
+"""What a method is: a frozen dataclass of settings, with one function from a job to an outcome."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from os import PathLike, fspath
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
+
+import numpy as np
+
+from gcut.types.arrays import Bytes, Ints
+from gcut.types.errors import OptionError
+from gcut.types.hierarchy import Scales
+from gcut.types.image import Image
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What a method is given. At least one pixel is valid.
+
+    Attributes
+    ----------
+    image : Image
+        For its shape, mask and spacing. Methods read `levels`, not its pixels.
+    levels : ([depth,] height, width, bands) array
+        The pixels stretched to 0-255, the same for any type and range, and 0 where masked.
+        Grey that was stored as RGB has one band.
+    contrast : float
+        The range that was stretched, over the least range that holds it and zero: 0 to 1.
+    n_regions : int or None
+        The count that will be asked of the scales. A method need only put it on offer.
+    markers : ([depth,] height, width) array or None
+        The user's scribbles: 0 where there is none or the image is masked, and not 0 everywhere.
+    """
+
+    image: Image
+    levels: Bytes
+    contrast: float
+    n_regions: int | None
+    seed: int
+    workers: int
+    markers: Ints | None = None
+
+    @property
+    def is_rgb(self) -> bool:
+        return self.image.is_rgb and self.levels.shape[-1] == 3
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a method returns.
+
+    Attributes
+    ----------
+    classes : ([depth,] height, width) array or None
+        The method's own labelling, from 1 and 0 where masked, if its classes can fall apart.
+    derived : mapping
+        Values that were worked out from the data, for the record.
+    answer : function or None
+        Gives the outcome for other markers, if the method can do so with no new run.
+    """
+
+    scales: Scales
+    classes: Ints | None = None
+    derived: Mapping[str, float] = field(default_factory=dict)
+    answer: "Callable[[Ints], Outcome] | None" = None
+
+
+def setting(default: Value, about: str, low: float = -math.inf, high: float = math.inf) -> Value:
+    """Declare a method's setting, with one line about it and, for a number, its limits."""
+    return field(default=default, metadata={"about": about, "low": low, "high": high})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A way to segment. The first line of a subclass's docstring is its summary.
+
+    Subclasses import their steps inside `run`, which keeps Numba out of `gcut --help`.
+
+    Markers that are "needed" come in the job. "optional" ones steer the outcome afterwards.
+    """
+
+    name: ClassVar[str]
+    needs_extra: ClassVar[bool] = False
+    takes_volumes: ClassVar[bool] = False
+    markers: ClassVar[Literal["refused", "optional", "needed"]] = "refused"
+
+    def __post_init__(self) -> None:
+        for declared in fields(self):
+            if declared.metadata:
+                low, high = declared.metadata["low"], declared.metadata["high"]
+                value = getattr(self, declared.name)
+                check(declared.name, value, declared.type, low, high)
+                if isinstance(value, np.generic | PathLike):  # Settings go into JSON as they are.
+                    plain = value.item() if isinstance(value, np.generic) else fspath(value)
+                    object.__setattr__(self, declared.name, plain)
+
+    def recorded_settings(self) -> dict[str, Any]:
+        """The declared settings. A folder is named without its path, which may be private."""
+        values = {f.name: getattr(self, f.name) for f in fields(self) if f.metadata}
+        return {
+            name: Path(value).name
+            if isinstance(value, str) and Path(value).is_absolute()
+            else value
+            for name, value in values.items()
+        }
+
+    @abstractmethod
+    def run(self, job: Job) -> Outcome:
+        """Segment the job's image."""
+
+
+def check(name: str, value: Any, kind: Any, low: float = -math.inf, high: float = math.inf) -> None:
+    """Raise an `OptionError` unless `value` is of the type `kind` and within the limits."""
+    if isinstance(kind, UnionType):
+        if value is None:
+            return
+        (kind,) = set(get_args(kind)) - {NoneType}
+    if get_origin(kind) is Literal or kind is bool:
+        choices = get_args(kind) or (True, False)
+        if value not in choices:
+            listed = ", ".join(map(str, choices))
+            raise OptionError(f"{name} must be one of {listed}, not {value!r}")
+        return
+    if kind is str:
+        if not isinstance(value, str | PathLike):
+            raise OptionError(f"{name} must be text, not {value!r}")
+        return
+    number, noun = (Integral, "a whole number") if kind is int else (Real, "a number")
+    is_number = isinstance(value, number) and not isinstance(value, bool) and math.isfinite(value)
+    if not is_number or not low <= value <= high:
+        limits = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise OptionError(f"{name} must be {noun} {limits}, not {value!r}")
