@@ -22,7 +22,7 @@ from benchmarks.timing import interleaved, print_table
 from gcut.evaluation.bsds import samples
 from gcut.methods import METHODS, find_method
 from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores
-from gcut.types.arrays import Array, Bytes
+from gcut.types.arrays import Array, UInt8
 
 THRESHOLDS = np.arange(100) / 100
 QUICK_PHOTOS = 8
@@ -91,7 +91,7 @@ def main(
     print_table([_row(name, lists, peers, scales) for name, lists in found.items()])
 
 
-def parse_rival(text: str, workers: int | None = None) -> Callable[[Bytes], Any]:
+def parse_rival(text: str, workers: int | None = None) -> Callable[[UInt8], Any]:
     """A peer, or a method with settings such as `kmeans:n_classes=4,n_regions=10`."""
     if text in PEERS:
         return PEERS[text]
@@ -118,7 +118,7 @@ def spread(items: list[Any], count: int | None) -> list[Any]:
 def score_scales(result: gcut.Segmentation, truths: list[Array]) -> list[RegionScores]:
     """The scores at each threshold on the strength of boundaries."""
     n_merged = np.searchsorted(result.scales.tree.heights, THRESHOLDS)
-    counts = (result.scales.n_atoms - n_merged).tolist()
+    counts = (result.scales.n_leaves - n_merged).tolist()
     scores = {count: region_scores(result.at(count), truths) for count in set(counts)}
     return [scores[count] for count in counts]
 
@@ -150,7 +150,7 @@ def _row(
     return row | {f"Time / {peer}": f"{seconds / theirs:.3f}" for peer, theirs in peers.items()}
 
 
-def _save(folder: Path, name: str, picture: Bytes, labels: Array) -> None:
+def _save(folder: Path, name: str, picture: UInt8, labels: Array) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / f"{name}.npy", labels)
     overlay = mark_boundaries(picture, labels.astype(np.int32), mode="thick")

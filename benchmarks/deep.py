@@ -18,7 +18,7 @@ from benchmarks.timing import Timed, print_table, timed, with_progress
 from gcut.evaluation.bsds import samples
 from gcut.metrics import RegionScores, region_scores
 from gcut.models import foundation
-from gcut.types.arrays import Array, Singles
+from gcut.types.arrays import Array, Float32
 
 COUNTS = (2, 3, 4, 5, 6, 8, 12)
 
@@ -57,7 +57,7 @@ def main(folder: Path, *, quick: bool = False) -> None:
     )
 
 
-def ncut_pytorch(features: Singles, count: int, shape: tuple[int, ...]) -> Array:
+def ncut_pytorch(features: Float32, count: int, shape: tuple[int, ...]) -> Array:
     """Its k-way cut of the patches, with the class scores enlarged smoothly to the pixels."""
     torch.manual_seed(0)
     tokens = torch.from_numpy(features[: foundation.N_FEATURES]).flatten(1).T.contiguous()

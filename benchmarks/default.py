@@ -18,16 +18,17 @@ import gcut
 from benchmarks.timing import print_table, timed
 from gcut import pipeline
 from gcut.evaluation.bsds import samples
+from gcut.methods.default import steps
 from gcut.models.unet import Network
-from gcut.types.arrays import Bytes
+from gcut.types.arrays import UInt8
 
 STAGES = {
-    "Levels": (pipeline, "stretch"),
+    "Normalising": (pipeline, "normalise"),
     "Edge network": (Network, "_run"),
-    "Cells and their sums": (steps, "find_cells"),
-    "Neighbour merging": (steps, "merge_cells"),
+    "Superpixels and their statistics": (steps, "find_superpixels"),
+    "Agglomeration": (steps, "merge_superpixels"),
     "Search and stable range": (steps, "choose_regions"),
-    "Scales": (steps, "working_scales"),
+    "Hierarchy": (steps, "working_hierarchy"),
 }
 
 
@@ -58,7 +59,7 @@ def main(folder: Path, *, quick: bool = False) -> None:
     )
 
 
-def _median_milliseconds(photos: list[Bytes], workers: int) -> dict[str, str]:
+def _median_milliseconds(photos: list[UInt8], workers: int) -> dict[str, str]:
     seconds = defaultdict(list)
 
     def clocked(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,4 +1,4 @@
-"""Large images: a 24-megapixel photo, a field of small discs, and neighbour merging by size.
+"""Large images: a 24-megapixel photo, a field of small discs, and agglomeration by size.
 
 python -m benchmarks.large
 """
@@ -15,9 +15,9 @@ from benchmarks.everything.cases import enlarged_photo
 from benchmarks.peers import opencv_graph
 from benchmarks.timing import print_table, timed
 from gcut.graph.rag import colour_graph
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.ward import MeanRule
-from gcut.types.arrays import Bytes
+from gcut.types.arrays import UInt8
 
 
 def main(*, quick: bool = False) -> None:
@@ -31,7 +31,7 @@ def main(*, quick: bool = False) -> None:
     print_table([_merge(side // shrink) for side in (250, 500, 1000, 2000)])
 
 
-def disc_field(side: int) -> Bytes:
+def disc_field(side: int) -> UInt8:
     """Noisy discs 12 pixels across, each at a random place in its own 100 x 80 pixels."""
     rng = np.random.default_rng(0)
     field = (40 + 5 * rng.standard_normal((side, side), np.float32)).astype(np.uint8)
@@ -62,7 +62,7 @@ def _segment(name: str, shrink: int) -> dict[str, str]:
 def _merge(side: int) -> dict[str, str]:
     greys = enlarged_photo("camera", side, side)[..., None]
     graph = colour_graph(np.arange(side**2, dtype=np.int32).reshape(side, side), side**2, greys)
-    seconds = min(timed(merge_neighbours, graph, MeanRule()).seconds for _ in range(2))
+    seconds = min(timed(agglomerate, graph, MeanRule()).seconds for _ in range(2))
     return {
         "Pixels merged": f"{side**2:,}",
         "Microseconds a pixel": f"{1e6 * seconds / side**2:.2f}",

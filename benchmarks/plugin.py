@@ -16,7 +16,7 @@ from skimage.transform import resize
 
 from benchmarks.timing import print_table, timed
 from gcut.graph.rag import find_borders
-from gcut.types.arrays import Ints
+from gcut.types.arrays import Int32
 from tests.napari_plugin.user import User
 
 SIDE = 1024
@@ -79,7 +79,7 @@ def play(user: User) -> dict[str, float]:
     return seconds
 
 
-def neighbours(labels: Ints) -> list[tuple[int, ...]]:
+def neighbours(labels: Int32) -> list[tuple[int, ...]]:
     """Two pixels that face each other across a boundary."""
     cracks = find_borders(labels, int(labels.max()) + 1).cracks
     return [np.unravel_index(pixel, labels.shape) for pixel in cracks[len(cracks) // 2]]

@@ -17,11 +17,11 @@ from benchmarks.timing import interleaved, print_table
 from gcut.evaluation.bsds import Sample, samples
 from gcut.metrics import covering
 from gcut.preprocess.pyramid import resized
-from gcut.types.arrays import Array, Bytes
+from gcut.types.arrays import Array, UInt8
 from tests import scenes
 from training.scenes import draw_scene
 
-Scene = tuple[Bytes, list[Array]]
+Scene = tuple[UInt8, list[Array]]
 _FIRST_SEED = 90_000  # Training and the tests use lower ones.
 
 
@@ -87,7 +87,7 @@ def _discs(index: int) -> Scene:
 
 def _drawn(index: int) -> Scene:
     scene = draw_scene((256, 256), np.random.default_rng(_FIRST_SEED + index))
-    return scene.levels, list(scene.truths)
+    return scene.normalised, list(scene.truths)
 
 
 def _icon(sample: Sample) -> Scene:

@@ -12,13 +12,13 @@ import numpy as np
 from scipy import ndimage
 from skimage.morphology import skeletonize
 
-from gcut.types.arrays import Array, Ints
+from gcut.types.arrays import Array, Int32
 
 KINDS = ("click", "random clicks", "stroke", "scribble")
 _LEAST_SHARE, _LEAST_DEPTH, _REACH = 0.005, 4, 20
 
 
-def scribbles(truth: Array) -> dict[str, Ints]:
+def scribbles(truth: Array) -> dict[str, Int32]:
     """A label image of each kind."""
     markers = {kind: np.zeros(truth.shape, np.int32) for kind in KINDS}
     rng = np.random.default_rng(0)

@@ -17,7 +17,7 @@ import gcut
 from benchmarks.bsds import spread
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import samples
-from gcut.types.arrays import Bytes, Doubles
+from gcut.types.arrays import Float64, UInt8
 
 N_VECTORS = 8
 CROP = np.s_[110:210, 100:220]  # Large enough to be solved as a whole photo is.
@@ -42,7 +42,7 @@ def main(folder: Path, *, quick: bool = False, workers: int | None = None) -> No
     print_table([growth(photos, 1 if quick else 3, threads) for threads in (1, workers)])
 
 
-def against_amg(photos: list[Bytes], workers: int | None) -> dict[str, str]:
+def against_amg(photos: list[UInt8], workers: int | None) -> dict[str, str]:
     """gcut's time includes building the graph, and scikit-learn is handed it."""
     ours, theirs, errors = [], [], []
     for photo in with_progress(photos):
@@ -68,7 +68,7 @@ def against_amg(photos: list[Bytes], workers: int | None) -> dict[str, str]:
     }
 
 
-def accuracy(photos: list[Bytes], workers: int | None) -> dict[str, str]:
+def accuracy(photos: list[UInt8], workers: int | None) -> dict[str, str]:
     """The worst error on crops against ARPACK, and on whole photos against a far longer search."""
     on_crops, on_wholes = [], []
     for photo in with_progress(photos):
@@ -84,7 +84,7 @@ def accuracy(photos: list[Bytes], workers: int | None) -> dict[str, str]:
     }
 
 
-def growth(photos: list[Bytes], repeats: int, workers: int | None) -> dict[str, str]:
+def growth(photos: list[UInt8], repeats: int, workers: int | None) -> dict[str, str]:
     """Ten photos one by one, against their mosaic."""
     ten = [photo for photo in photos if photo.shape == photos[0].shape][:10]
     mosaic = np.hstack([np.vstack(ten[column::2]) for column in range(2)])
@@ -101,7 +101,7 @@ def growth(photos: list[Bytes], repeats: int, workers: int | None) -> dict[str, 
     }
 
 
-def converged_values(matrix: sparse.csr_array) -> Doubles:
+def converged_values(matrix: sparse.csr_array) -> Float64:
     """ARPACK on the inverse, to machine precision."""
     degrees, shift = sparse.diags_array(matrix.sum(axis=1), format="csc"), -1e-6
     laplacian = (degrees - matrix).tocsc()
@@ -111,12 +111,12 @@ def converged_values(matrix: sparse.csr_array) -> Doubles:
     return np.sort(values)[1:]
 
 
-def rayleigh_quotients(matrix: sparse.csr_array, columns: Doubles) -> Doubles:
+def rayleigh_quotients(matrix: sparse.csr_array, columns: Float64) -> Float64:
     masses = matrix.sum(axis=1) @ columns**2
     return 1 - (columns * (matrix @ columns)).sum(axis=0) / masses
 
 
-def peak_bytes(image: Bytes, workers: int | None) -> int:
+def peak_bytes(image: UInt8, workers: int | None) -> int:
     tracemalloc.start()
     gcut.spectrum(image, workers=workers)
     peak = tracemalloc.get_traced_memory()[1]

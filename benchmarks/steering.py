@@ -26,21 +26,21 @@ from benchmarks.scribbles import KINDS, scribbles
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import Sample, samples
 from gcut.methods import METHODS
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 
-Rival = Mapping[str, Callable[[Bytes, Ints], Array]]  # For each kind of scribble
+Rival = Mapping[str, Callable[[UInt8, Int32], Array]]  # For each kind of scribble
 
 app = cyclopts.App()
 
 
-def watershed(photo: Bytes, markers: Ints, sigma: float, compactness: float) -> Array:
+def watershed(photo: UInt8, markers: Int32, sigma: float, compactness: float) -> Array:
     """scikit-image's watershed of the gradient in L*a*b*."""
     lab = color.rgb2lab(photo)
     slopes = ndimage.gaussian_gradient_magnitude(lab, sigma, axes=(0, 1))
     return segmentation.watershed(np.linalg.norm(slopes, axis=-1), markers, compactness=compactness)
 
 
-def random_walker(photo: Bytes, markers: Ints, sigma: float, beta: float) -> Array:
+def random_walker(photo: UInt8, markers: Int32, sigma: float, beta: float) -> Array:
     """scikit-image's random walker in L*a*b*, solved exactly."""
     lab = filters.gaussian(color.rgb2lab(photo) / 100, sigma, channel_axis=-1)
     values, numbers = np.unique(markers, return_inverse=True)
@@ -117,7 +117,7 @@ def cost(*, quick: bool = False, cpu: bool = False) -> None:
     print_table(rows)
 
 
-def cell_field() -> Bytes:
+def cell_field() -> UInt8:
     """2,500 noisy discs, 12 pixels across, in one megapixel."""
     disc = np.hypot(*np.indices((20, 20)) - 9.5) <= 6
     noise = np.random.default_rng(0).normal(0, 5, (1000, 1000))
@@ -133,7 +133,7 @@ def _corrections(result: gcut.Segmentation) -> dict[str, Callable[[gcut.Segmenta
     crossing[50:950, 300:310] = 4
     each_region = labels * (ndimage.minimum_filter(labels, 7) == ndimage.maximum_filter(labels, 7))
     each_region[np.arange(len(labels)) % 20 != 9] = 0
-    finest = result.scales.n_atoms
+    finest = result.scales.n_leaves
     return {
         "at": lambda r: r.at(r.n_regions + 5),
         "merge": lambda r: r.merge(smallest, table["neighbours"][smallest - 1][0]),
@@ -145,7 +145,7 @@ def _corrections(result: gcut.Segmentation) -> dict[str, Callable[[gcut.Segmenta
     }
 
 
-def _classes(method: str, photo: Bytes, markers: Ints) -> Ints:
+def _classes(method: str, photo: UInt8, markers: Int32) -> Int32:
     return gcut.segment(photo, method, markers=markers).classes
 
 

@@ -25,7 +25,7 @@ import gcut
 from benchmarks.timing import print_table, timed
 from gcut.evaluation.bsds import samples
 from gcut.runtime import progress
-from gcut.types.arrays import Bytes
+from gcut.types.arrays import UInt8
 from tests import scenes
 
 _STORED_TILE, _PITCH = 512, 100
@@ -54,7 +54,7 @@ def write_field(path: Path, side: int) -> int:
     colours = rng.integers(110, 230, (per_side, per_side, 3), np.uint8)
     noise = rng.normal(16, 4, (2 * _STORED_TILE, 2 * _STORED_TILE, 3)).clip(0, 25).astype(np.uint8)
 
-    def tiles() -> Iterator[Bytes]:
+    def tiles() -> Iterator[UInt8]:
         for top in range(0, side, _STORED_TILE):
             strip = np.full((_STORED_TILE + 2 * _PITCH, side + _STORED_TILE, 3), 40, np.uint8)
             for row in range(top // _PITCH, min((top + _STORED_TILE) // _PITCH + 1, per_side)):
@@ -123,13 +123,13 @@ def _agreements() -> Iterator[dict[str, str]]:
         yield row
 
 
-def _seams(photos: list[Bytes]) -> Iterator[dict[str, str]]:
+def _seams(photos: list[UInt8]) -> Iterator[dict[str, str]]:
     """The share of a seam that is boundary, over that of the other rows and columns."""
 
-    def enlarged(photo: Bytes, width: int, height: int) -> Bytes:
+    def enlarged(photo: UInt8, width: int, height: int) -> UInt8:
         return np.asarray(PIL.Image.fromarray(photo).resize((width, height)))
 
-    def mosaic(four: list[Bytes]) -> Bytes:
+    def mosaic(four: list[UInt8]) -> UInt8:
         parts = [enlarged(photo, 1163, 787) for photo in four]
         return np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
 

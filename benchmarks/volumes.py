@@ -10,7 +10,7 @@ from skimage.segmentation import slic
 import gcut
 from benchmarks.timing import print_table, timed
 from gcut.metrics import covering
-from gcut.types.arrays import Ints
+from gcut.types.arrays import Int32
 from tests import scenes
 
 
@@ -39,7 +39,7 @@ def main(*, quick: bool = False) -> None:
     print_table(rows)
 
 
-def random_balls(side: int, count: int, radius: float, spacing: tuple[int, ...]) -> Ints:
+def random_balls(side: int, count: int, radius: float, spacing: tuple[int, ...]) -> Int32:
     """A cube of labels: 1 for the background, and from 2 for balls that do not touch."""
     rng, labels = np.random.default_rng(0), np.ones((side,) * 3, np.int32)
     axes = [np.arange(side) * step for step in spacing]

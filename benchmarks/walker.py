@@ -17,7 +17,7 @@ from benchmarks.scribbles import scribbles
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import samples
 from gcut.preprocess.lab import lab
-from gcut.preprocess.normalise import stretch
+from gcut.preprocess.normalise import normalise
 from gcut.types.arrays import Array
 from tests import scenes
 
@@ -26,7 +26,7 @@ MODES = ("bf", "cg_j", "cg_mg")
 
 def same_weights(result: gcut.Segmentation) -> partial[Array]:
     """scikit-image's walker on the colours that gcut saw, with the beta that equals its sigma."""
-    colours = lab(stretch(result.image).levels, result.image.is_rgb).astype(np.float64)
+    colours = lab(normalise(result.image).normalised, result.image.is_rgb).astype(np.float64)
     beta = 10 * colours.std() * np.sqrt(colours.shape[-1]) / result.derived["sigma"] ** 2
     return partial(random_walker, colours, beta=beta, channel_axis=-1)
 

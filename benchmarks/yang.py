@@ -73,7 +73,7 @@ def main(
 
 
 def merging_table(n_unmerged: int) -> None:
-    """Table 1: five regions at alpha 1, with neighbour merging and with each unit a component."""
+    """Table 1: five regions at alpha 1, with agglomeration and with each unit a component."""
     _time_stages(64, "blocks", 10)  # Warms the kernels.
     side = int(n_unmerged**0.5)
     cases = [(256, units, count) for units in ("pixels", "blocks") for count in (10, 20)]

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.measure import label
 
 import gcut
-from gcut.types.graph import MergeTree
-from gcut.types.hierarchy import Scales
+from gcut.types.graph import Dendrogram
+from gcut.types.hierarchy import Hierarchy
 
 # Few classes on a small grid give holes, islands, masked pixels and diagonal contacts.
 tangles, tangled_volumes = (
@@ -25,8 +25,8 @@ def result_of(classes, image=None):
     """The connected pieces of `classes` as regions. Class 0 is masked."""
     labels, count = label(classes, return_num=True, connectivity=1)
     image = (image or gcut.Image.from_array(classes, None)).masked(labels)
-    no_merges = MergeTree(np.empty((0, 2), np.int32), np.empty(0))
-    scales = Scales(labels.astype(np.int32, order="C") - 1, count, no_merges, count)
+    no_merges = Dendrogram(np.empty((0, 2), np.int32), np.empty(0))
+    scales = Hierarchy(labels.astype(np.int32, order="C") - 1, count, no_merges, count)
     return gcut.Segmentation(image, scales, count, {"method": "given"}, {})
 
 

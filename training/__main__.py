@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from gcut.models import foundation
-from gcut.models.deep import deep_evidence
-from gcut.models.prediction import Evidence
+from gcut.models.deep import predict_deep
+from gcut.models.prediction import Prediction
 from gcut.models.unet import Network
-from gcut.types.arrays import Bytes, Singles
+from gcut.types.arrays import Float32, UInt8
 from training.crops import prepare
 from training.edge_network import EdgeNetwork
 from training.fit_edges import fit_edges
@@ -63,7 +63,7 @@ def main(folder: Path, *, out: Path = WEIGHTS, effort: float = 1.0) -> None:
             some(24_000),
         )
         describe = describing.result()
-    _save(out / "default.npz", network, Network(network.export()).evidence, all_copies + whole)
+    _save(out / "default.npz", network, Network(network.export()).predict, all_copies + whole)
 
     deep = EdgeNetwork(foundation.N_FEATURES + foundation.N_LAYERS)
     deep.load_state_dict(network.state_dict(), strict=False)
@@ -73,20 +73,23 @@ def main(folder: Path, *, out: Path = WEIGHTS, effort: float = 1.0) -> None:
         [prepare(scene, False, describe) for scene in deep_cropped],
         some(5000),
     )
-    cues = partial(deep_evidence, Network(deep.export()), describe)
+    cues = partial(predict_deep, Network(deep.export()), describe)
     _save(out / "deep.npz", deep, cues, all_copies + deep_whole)
 
 
-def _describe_all(samples: list[Sample]) -> Callable[[Bytes], Singles]:
+def _describe_all(samples: list[Sample]) -> Callable[[UInt8], Float32]:
     """Run the vision model once on each sample, and return a look-up of its features."""
     model = foundation.load_model(foundation.MODEL_NAME, "cpu")
     with torch.autocast("cpu", torch.bfloat16):
-        known = {id(s.levels): foundation.patch_features(model, s.levels) for s in samples}
-    return lambda levels: known[id(levels)]
+        known = {id(s.normalised): foundation.patch_features(model, s.normalised) for s in samples}
+    return lambda normalised: known[id(normalised)]
 
 
 def _save(
-    path: Path, network: EdgeNetwork, cues: Callable[[Bytes, int], Evidence], samples: list[Sample]
+    path: Path,
+    network: EdgeNetwork,
+    cues: Callable[[UInt8, int], Prediction],
+    samples: list[Sample],
 ) -> None:
     """Fit a merge rule to the network's cues, and write both."""
     rule = fit_rule([make_case(sample, cues) for sample in samples])

@@ -10,7 +10,7 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from gcut.types.arrays import Array, Bytes, Singles
+from gcut.types.arrays import Array, Float32, UInt8
 from training.samples import Sample, boundary_share, recoloured
 
 N_POINTS = 192
@@ -20,7 +20,7 @@ class Source(NamedTuple):
     """A sample that is ready to be cropped."""
 
     sample: Sample
-    boundaries: Singles
+    boundaries: Float32
     is_photo: bool
     features: Tensor  # (channels, rows, columns) from a vision model, or no channels
 
@@ -28,7 +28,7 @@ class Source(NamedTuple):
 class Batch(NamedTuple):
     """Crops, their boundaries, and how often people put each two points in one region."""
 
-    levels: Tensor  # (crops, 3, height, width)
+    normalised: Tensor  # (crops, 3, height, width)
     boundaries: Tensor  # (crops, height, width)
     points: Tensor  # (crops, points, 2), as row and column
     together: Tensor  # (crops, points, points)
@@ -36,24 +36,24 @@ class Batch(NamedTuple):
 
 
 def prepare(
-    sample: Sample, is_photo: bool, describe: Callable[[Bytes], Singles] | None = None
+    sample: Sample, is_photo: bool, describe: Callable[[UInt8], Float32] | None = None
 ) -> Source:
     boundaries = boundary_share(sample.truths)
     if is_photo:  # People's lines stray by a pixel or two.
         boundaries = (1.5 * ndimage.gaussian_filter(boundaries, 0.8)).clip(0, 1)
-    features = torch.from_numpy(describe(sample.levels)) if describe else torch.zeros(0, 1, 1)
+    features = torch.from_numpy(describe(sample.normalised)) if describe else torch.zeros(0, 1, 1)
     return Source(sample, boundaries, is_photo, features)
 
 
 def draw_batch(sources: list[Source], shape: tuple[int, int], rng: np.random.Generator) -> Batch:
     crops = zip(*(_crop(source, shape, rng) for source in sources), strict=True)
-    levels, *others = (torch.from_numpy(np.stack(part)) for part in crops)
-    return Batch(levels.permute(0, 3, 1, 2), *others)
+    normalised, *others = (torch.from_numpy(np.stack(part)) for part in crops)
+    return Batch(normalised.permute(0, 3, 1, 2), *others)
 
 
 def _crop(source: Source, shape: tuple[int, int], rng: np.random.Generator) -> list[Array]:
     sample = source.sample
-    size = np.array(sample.levels.shape[:2])
+    size = np.array(sample.normalised.shape[:2])
     turn = _random_turn(source.is_photo, rng)
     half = (np.array(shape) - 1) / 2
     slack = np.maximum(size - 1 - 2 * np.abs(turn) @ half, 0)
@@ -67,19 +67,19 @@ def _crop(source: Source, shape: tuple[int, int], rng: np.random.Generator) -> l
         (down, across), start = scaled_turn[axis].tolist(), float(scaled_corner[axis])
         grid[0, ..., 1 - axis] = (start + down * rows)[:, None] + across * columns
     layers = np.empty((1, 4, *size), np.float32)
-    layers[0, :3], layers[0, 3] = np.moveaxis(sample.levels, -1, 0), source.boundaries
+    layers[0, :3], layers[0, 3] = np.moveaxis(sample.normalised, -1, 0), source.boundaries
     warp = partial(functional.grid_sample, padding_mode="reflection")
     warped = warp(torch.from_numpy(layers), torch.from_numpy(grid), align_corners=True)[0].numpy()
     features = warp(source.features[None], torch.from_numpy(grid[:, ::8, ::8]), align_corners=False)
-    levels = np.ascontiguousarray(np.moveaxis(warped[:3], 0, -1))
+    normalised = np.ascontiguousarray(np.moveaxis(warped[:3], 0, -1))
 
     points = rng.integers(0, shape, (N_POINTS, 2))
     places = np.rint(corner + points @ turn.T).astype(int) % (2 * size - 2)
     places = size - 1 - np.abs(size - 1 - places)  # Reflected at the frame, like the pixels
     looks = sample.looks[:, places[:, 0], places[:, 1]]
     together = (looks[:, :, None] == looks[:, None]).mean(axis=0, dtype=np.float32)
-    levels = recoloured(levels, rng) if source.is_photo else levels
-    return [levels, warped[3], points, together, features[0].numpy()]
+    normalised = recoloured(normalised, rng) if source.is_photo else normalised
+    return [normalised, warped[3], points, together, features[0].numpy()]
 
 
 def _random_turn(is_photo: bool, rng: np.random.Generator) -> Array:

@@ -18,7 +18,7 @@ def _layer(n_in: int, n_out: int, stride: int = 1) -> nn.Sequential:
 
 
 class EdgeNetwork(nn.Module):
-    """A small U-Net: log odds of a boundary at each pixel, and an embedding of each 8 x 8 patch.
+    """A small U-Net: logits of a boundary at each pixel, and an embedding of each 8 x 8 patch.
 
     With `n_features`, it also takes a vision model's features of each patch.
     """
@@ -37,8 +37,8 @@ class EdgeNetwork(nn.Module):
             nn.init.normal_(self.context.weight, std=0.003)
         nn.init.constant_(self.edges.bias, -2.5)
 
-    def forward(self, levels: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        maps, encoded = (levels - 128) / 64, []
+    def forward(self, normalised: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        maps, encoded = (normalised - 128) / 64, []
         for level, (halve, encode) in enumerate(zip(self.halve, self.encode, strict=True)):
             maps = halve(maps)
             if self.context and level == EMBEDDING_LEVEL:
@@ -54,7 +54,7 @@ class EdgeNetwork(nn.Module):
             if level == EMBEDDING_LEVEL:
                 embedding = self.embedding(maps)
         edges = functional.pixel_shuffle(self.edges(maps), 2)
-        return edges[:, 0, : levels.shape[2], : levels.shape[3]].float(), embedding.float()
+        return edges[:, 0, : normalised.shape[2], : normalised.shape[3]].float(), embedding.float()
 
     def export(self) -> dict[str, Array]:
         """Each layer as (rows, columns, inputs, outputs) weights and biases, in half precision."""

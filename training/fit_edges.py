@@ -31,7 +31,7 @@ def fit_edges(
         sources = [pool[rng.integers(len(pool))] for pool in pools]
         batch = draw_batch(sources, _CROP_SHAPES[step % len(_CROP_SHAPES)], rng)
         with torch.autocast("cpu", torch.bfloat16):
-            edges, embedding = network(batch.levels, batch.features)
+            edges, embedding = network(batch.normalised, batch.features)
         loss = torch.stack([edge_loss(edges, batch), embedding_loss(embedding, batch)])
         optimiser.zero_grad()
         loss.sum().backward()
@@ -46,17 +46,17 @@ def fit_edges(
     return average.module
 
 
-def edge_loss(log_odds: Tensor, batch: Batch) -> Tensor:
+def edge_loss(logits: Tensor, batch: Batch) -> Tensor:
     """Cross entropy, with boundaries counted twice since they are so few."""
     return 4 * functional.binary_cross_entropy_with_logits(
-        log_odds, batch.boundaries, pos_weight=torch.tensor(2.0)
+        logits, batch.boundaries, pos_weight=torch.tensor(2.0)
     )
 
 
 def embedding_loss(embedding: Tensor, batch: Batch) -> Tensor:
     """Cross entropy of exp(-distance²) as the chance that two points lie in one region."""
     crops = torch.arange(len(embedding))[:, None]
-    patch_size = round(batch.levels.shape[-1] / embedding.shape[-1])
+    patch_size = round(batch.normalised.shape[-1] / embedding.shape[-1])
     vectors = embedding[crops, :, *(batch.points // patch_size).unbind(-1)]
     lengths = vectors.square().sum(-1)
     squared = (lengths[:, :, None] + lengths[:, None] - 2 * vectors @ vectors.mT).clamp(0) + 0.02

@@ -10,13 +10,13 @@ from torch import nn
 from torch.nn import functional
 
 from gcut.graph.rag import contract, counts_and_sums
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.learned_rule import N_HIDDEN, LearnedRule
-from gcut.hierarchy.pair_features import CHANCE, N_FEATURES, Picture, describe_pairs
-from gcut.methods.default.superpixel_graph import find_cells
-from gcut.models.prediction import Evidence
-from gcut.types.arrays import Array, Bytes, Singles
+from gcut.hierarchy.pair_features import N_FEATURES, PROBABILITY, ImageStatistics, describe_pairs
+from gcut.methods.default.superpixel_graph import find_superpixels
+from gcut.models.prediction import Prediction
+from gcut.types.arrays import Array, Float32, UInt8
 from gcut.types.graph import RegionGraph
 from training.samples import Sample
 
@@ -28,21 +28,23 @@ _PAIRS_PER_COUNT = 40
 
 
 class Case(NamedTuple):
-    """A picture's cells, and for each person how many pixels of each cell lie in each region."""
+    """A picture's superpixels, and their overlaps with each person's regions."""
 
     graph: RegionGraph
-    picture: Picture
-    overlaps: list[Singles]
+    statistics: ImageStatistics
+    overlaps: list[Float32]
 
 
-def make_case(sample: Sample, cues: Callable[[Bytes, int], Evidence]) -> Case:
-    cells = find_cells(sample.levels, None, cues(sample.levels, 1), workers=1)
+def make_case(sample: Sample, cues: Callable[[UInt8, int], Prediction]) -> Case:
+    superpixels = find_superpixels(sample.normalised, None, cues(sample.normalised, 1), workers=1)
     overlaps = []
     for truth in sample.truths:
-        shape = cells.graph.n_regions, int(truth.max()) + 1
-        counts = np.bincount((cells.labels * shape[1] + truth).ravel(), minlength=np.prod(shape))
+        shape = superpixels.graph.n_regions, int(truth.max()) + 1
+        counts = np.bincount(
+            (superpixels.labels * shape[1] + truth).ravel(), minlength=np.prod(shape)
+        )
         overlaps.append(counts.reshape(shape).astype(np.float32))
-    return Case(cells.graph, cells.picture, overlaps)
+    return Case(superpixels.graph, superpixels.statistics, overlaps)
 
 
 def fit_rule(cases: list[Case]) -> dict[str, Array]:
@@ -58,9 +60,9 @@ def fit_rule(cases: list[Case]) -> dict[str, Array]:
 
 
 def _first_rule() -> dict[str, Array]:
-    """A rule that passes one feature through: the mean chance of an edge along the border."""
+    """A rule that passes one feature through: the mean probability of an edge along the border."""
     first, second = np.zeros((N_FEATURES + 1, N_HIDDEN)), np.eye(N_HIDDEN + 1, N_HIDDEN)
-    first[CHANCE, 0], first[-1, 0] = 1, 10
+    first[PROBABILITY, 0], first[-1, 0] = 1, 10
     return _named(first, second, np.eye(N_HIDDEN + 1)[0])
 
 
@@ -73,10 +75,12 @@ def _meet_pairs(
     case: Case, weights: dict[str, Array], rng: np.random.Generator
 ) -> Iterable[tuple[Array, Array, Array]]:
     """Features of touching regions, the share of people who part them, and how much they count."""
-    tree = merge_neighbours(case.graph, LearnedRule.of(weights, case.picture), exact_degree=8)
-    n_cells = case.graph.n_regions
-    for count in sorted({min(int(count * rng.uniform(0.7, 1.3)), n_cells) for count in _COUNTS}):
-        regions = cut_tree(tree, n_cells, count)
+    tree = agglomerate(case.graph, LearnedRule.of(weights, case.statistics), exact_degree=8)
+    n_superpixels = case.graph.n_regions
+    for count in sorted(
+        {min(int(count * rng.uniform(0.7, 1.3)), n_superpixels) for count in _COUNTS}
+    ):
+        regions = cut_tree(tree, n_superpixels, count)
         graph = contract(case.graph, regions)
         edges = rng.permutation(len(graph.edges))[:_PAIRS_PER_COUNT].astype(np.int32)
         ends = graph.edges[edges]
@@ -84,9 +88,9 @@ def _meet_pairs(
         for overlap in case.overlaps:
             owners = counts_and_sums(regions, graph.n_regions, overlap)[:, 1:].argmax(axis=1)
             parted.append(owners[ends[:, 0]] != owners[ends[:, 1]])
-        shares = graph.region_sums[ends, 0].min(axis=1) / case.picture.area
+        shares = graph.region_sums[ends, 0].min(axis=1) / case.statistics.area
         importance = (shares + 2e-4) ** 0.4
-        yield describe_pairs(graph, edges, case.picture), np.mean(parted, axis=0), importance
+        yield describe_pairs(graph, edges, case.statistics), np.mean(parted, axis=0), importance
 
 
 def _fit(features: Array, parted: Array, importance: Array, n_steps: int) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from training.samples import Sample, varied
-from training.scenes import draw_bare_ground, draw_scene, draw_strip, draw_unevenly_lit
+from training.scenes import draw_bare_background, draw_scene, draw_strip, draw_unevenly_lit
 
 _CROPPED_SCENE_SHAPE = (290, 290)
 _FEWEST_LEVELS = 20  # A bare ground of fewer looks like a diagram, whose steps are boundaries.
@@ -34,8 +34,8 @@ def grounds(count: int, rng: np.random.Generator) -> list[Sample]:
     """For the merge rules: `count` unevenly lit scenes, and nearly as many with nothing in them."""
     shapes = rng.integers(((100,), (40,)), 450, (count, 2, 2)).tolist()
     lit = [draw_unevenly_lit(tuple(shape), rng) for shape, _ in shapes]
-    bare = [draw_bare_ground(tuple(shape), rng) for _, shape in shapes]
-    return lit + [scene for scene in bare if len(np.unique(scene.levels)) >= _FEWEST_LEVELS]
+    bare = [draw_bare_background(tuple(shape), rng) for _, shape in shapes]
+    return lit + [scene for scene in bare if len(np.unique(scene.normalised)) >= _FEWEST_LEVELS]
 
 
 def long_strips(count: int, rng: np.random.Generator) -> list[Sample]:

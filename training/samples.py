@@ -8,8 +8,8 @@ import PIL.Image
 from scipy import ndimage
 
 from gcut.evaluation import bsds
-from gcut.preprocess.normalise import stretch
-from gcut.types.arrays import Array, Bytes, Singles
+from gcut.preprocess.normalise import normalise
+from gcut.types.arrays import Array, Float32, UInt8
 from gcut.types.image import Image
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -20,14 +20,14 @@ class Sample(NamedTuple):
 
     Attributes
     ----------
-    levels : (height, width, 1 or 3) array
+    normalised : (height, width, 1 or 3) array
     truths : (n_people, height, width) array
         Each person's regions.
     looks : (n_people, height, width) array
         The same, but separate regions that were painted alike share a number.
     """
 
-    levels: Bytes
+    normalised: UInt8
     truths: Array
     looks: Array
 
@@ -40,12 +40,12 @@ def read_photos(folder: Path, split: str) -> list[Sample]:
     return photos
 
 
-def to_levels(pixels: Array) -> Bytes:
-    """Stretch (height, width, 1 or 3) pixels as `gcut.segment` does."""
-    return stretch(Image.from_array(pixels, channel_axis=-1)).levels
+def to_levels(pixels: Array) -> UInt8:
+    """Normalisation (height, width, 1 or 3) pixels as `gcut.segment` does."""
+    return normalise(Image.from_array(pixels, channel_axis=-1)).normalised
 
 
-def boundary_share(truths: Array) -> Singles:
+def boundary_share(truths: Array) -> Float32:
     """The share of people who put a boundary beside each pixel."""
     beside = np.zeros(truths.shape, bool)
     down, across = truths[:, 1:] != truths[:, :-1], truths[:, :, 1:] != truths[:, :, :-1]
@@ -56,7 +56,7 @@ def boundary_share(truths: Array) -> Singles:
     return beside.mean(axis=0, dtype=np.float32)
 
 
-def recoloured(pixels: Array, rng: np.random.Generator) -> Singles:
+def recoloured(pixels: Array, rng: np.random.Generator) -> Float32:
     """RGB levels as another camera might have taken them: perhaps grey, blurred or noisy."""
     grey_mix = np.tile(LUMA, (3, 1))
     is_grey = rng.random() < 0.2
@@ -67,7 +67,7 @@ def recoloured(pixels: Array, rng: np.random.Generator) -> Singles:
         if rng.random() < 0.15:
             mix = rng.permutation(mix)
     shares = (pixels @ (mix.T * rng.uniform(0.75, 1.15) / 255).astype(np.float32)).clip(1e-4, 1)
-    changed: Singles = 255 * shares ** np.float32(np.exp(rng.normal(0, 0.2)))
+    changed: Float32 = 255 * shares ** np.float32(np.exp(rng.normal(0, 0.2)))
     if rng.random() < 0.08:
         changed = ndimage.gaussian_filter(changed, rng.uniform(0.5, 1.5), axes=(0, 1))
     if rng.random() < 0.12:
@@ -79,8 +79,10 @@ def recoloured(pixels: Array, rng: np.random.Generator) -> Singles:
 def varied(photo: Sample, rng: np.random.Generator) -> Sample:
     """A photo that is perhaps mirrored, turned, resized and recoloured."""
     scale = rng.choice([1, rng.uniform(0.7, 1.25), rng.uniform(0.13, 0.6)], p=[0.45, 0.4, 0.15])
-    size = tuple(round(side * scale) for side in photo.levels.shape[1::-1])
-    pixels = np.asarray(PIL.Image.fromarray(np.squeeze(photo.levels)).convert("RGB").resize(size))
+    size = tuple(round(side * scale) for side in photo.normalised.shape[1::-1])
+    pixels = np.asarray(
+        PIL.Image.fromarray(np.squeeze(photo.normalised)).convert("RGB").resize(size)
+    )
     truths = np.stack(
         [PIL.Image.fromarray(t).resize(size, PIL.Image.Resampling.NEAREST) for t in photo.truths]
     )

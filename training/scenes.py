@@ -9,7 +9,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 from skimage.measure import label
 
-from gcut.preprocess.pyramid_level import Storey
+from gcut.preprocess.pyramid_level import PyramidLevel
 from gcut.types.arrays import Array
 from training.samples import Sample, boundary_share, to_levels
 
@@ -41,7 +41,7 @@ def draw_unevenly_lit(shape: Shape, rng: Random) -> Sample:
     return _sample(to_levels(pixels) + light, looks)
 
 
-def draw_bare_ground(shape: Shape, rng: Random) -> Sample:
+def draw_bare_background(shape: Shape, rng: Random) -> Sample:
     """Nothing but noise that blur or JPEG has made blotchy, or uneven light."""
     zoom = rng.choice([1, 1, 2, 3])  # As in a larger picture that is shrunk
     large = (zoom * shape[0], zoom * shape[1])
@@ -54,8 +54,8 @@ def draw_bare_ground(shape: Shape, rng: Random) -> Sample:
     pixels = np.rint(pixels - pixels.mean() + 128).clip(0, 255).astype(np.uint8)
     if 0.3 < kind < 0.85:
         pixels = _as_jpeg(pixels, rng, least_quality=40)
-    levels = Storey(to_levels(pixels), None).block_means((zoom, zoom)).colours
-    return _sample(levels, _blank(shape, rng))._replace(levels=levels)
+    normalised = PyramidLevel(to_levels(pixels), None).block_means((zoom, zoom)).colours
+    return _sample(normalised, _blank(shape, rng))._replace(normalised=normalised)
 
 
 def draw_strip(shape: Shape, rng: Random) -> Sample:

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from skimage import data
 from skimage.measure import label
 
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 
 SHAPE = (321, 481)  # That of BSDS500's photos
 _MOSAIC = (2, 5)
@@ -20,9 +20,9 @@ _MOSAIC = (2, 5)
 class Case(NamedTuple):
     """An image with its bands last, unless it is grey. A photo's `truth` is only a stand-in."""
 
-    pixels: Bytes
-    truth: Ints
-    markers: Ints
+    pixels: UInt8
+    truth: Int32
+    markers: Int32
     is_true: bool
 
     @property
@@ -30,7 +30,7 @@ class Case(NamedTuple):
         return -1 if self.pixels.ndim > self.truth.ndim else None
 
 
-def enlarged_photo(name: str, width: int, height: int) -> Bytes:
+def enlarged_photo(name: str, width: int, height: int) -> UInt8:
     """One of scikit-image's samples, with a sensor's noise at the new size."""
     photo = np.array(PIL.Image.fromarray(getattr(data, name)()).resize((width, height)))
     rng = np.random.default_rng(0)
@@ -53,11 +53,11 @@ def _scene(shape: tuple[int, ...], n_regions: int, n_bands: int) -> Case:
     blur = partial(ndimage.gaussian_filter, axes=range(len(shape)))
     mottle = blur(rng.normal(size=clean.shape), 3)
     pixels = blur(clean, 0.6) + 3 * mottle / mottle.std() + rng.normal(0, 5, clean.shape)
-    levels = np.squeeze(pixels.clip(0, 255).astype(np.uint8))
-    return Case(levels, truth, _clicks(truth), is_true=True)
+    normalised = np.squeeze(pixels.clip(0, 255).astype(np.uint8))
+    return Case(normalised, truth, _clicks(truth), is_true=True)
 
 
-def _patches(shape: tuple[int, ...], count: int) -> Ints:
+def _patches(shape: tuple[int, ...], count: int) -> Int32:
     """Voronoi cells with wavy borders, numbered from 1."""
     places = np.moveaxis(np.indices(shape), 0, -1)
     pitch = (np.prod(shape) / count) ** (1 / len(shape))
@@ -67,7 +67,7 @@ def _patches(shape: tuple[int, ...], count: int) -> Ints:
     return label(nearest + 1).astype(np.int32)
 
 
-def _clicks(truth: Ints, n_values: int = 12) -> Ints:
+def _clicks(truth: Int32, n_values: int = 12) -> Int32:
     """A dot in the middle of each region. Beyond `n_values`, the markers' values repeat."""
     markers = np.zeros_like(truth)
     for index, box in enumerate(ndimage.find_objects(truth)):

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 
 Reader = Callable[[Path], Array]
-Writer = Callable[[Path, Ints, Bytes], object]
+Writer = Callable[[Path, Int32, UInt8], object]
 
 
 class Format(NamedTuple):
     """How a sample is made, and who else reads it."""
 
     suffix: str
-    save: Callable[[Path, Bytes], object]
+    save: Callable[[Path, UInt8], object]
     readers: dict[str, Reader]
     takes_bands: bool = False
 
@@ -50,7 +50,7 @@ def _library(module: str, function: str) -> Callable[..., Any]:
     return lambda *given, **options: getattr(import_module(module), function)(*given, **options)
 
 
-def _save_picture(path: Path, pixels: Bytes, **options: Any) -> None:
+def _save_picture(path: Path, pixels: UInt8, **options: Any) -> None:
     import PIL.Image
 
     picture = PIL.Image.fromarray(pixels)
@@ -59,7 +59,7 @@ def _save_picture(path: Path, pixels: Bytes, **options: Any) -> None:
     picture.save(path, **options)
 
 
-def _save_tiff(path: Path, pixels: Bytes, **options: Any) -> None:
+def _save_tiff(path: Path, pixels: UInt8, **options: Any) -> None:
     import tifffile
 
     is_rgb = pixels.shape[2:] == (3,)
@@ -67,14 +67,14 @@ def _save_tiff(path: Path, pixels: Bytes, **options: Any) -> None:
     tifffile.imwrite(path, pixels, metadata=None, **layout, **options)
 
 
-def _save_geotiff(path: Path, pixels: Bytes) -> None:
+def _save_geotiff(path: Path, pixels: UInt8) -> None:
     utm_keys = (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32633)
     tags = [(33550, "d", 3, (10, 10, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 5e6, 0))]
     tags.append((34735, "H", len(utm_keys), utm_keys))
     _save_tiff(path, pixels, tile=(256, 256), compression="zlib", extratags=tags)
 
 
-def _save_heic(path: Path, pixels: Bytes) -> None:
+def _save_heic(path: Path, pixels: UInt8) -> None:
     import PIL.Image
     import pillow_heif
 
@@ -82,7 +82,7 @@ def _save_heic(path: Path, pixels: Bytes) -> None:
     picture.save(path, quality=40, enc_params={"preset": "ultrafast"})
 
 
-def _save_zarr(path: Path, pixels: Bytes) -> None:
+def _save_zarr(path: Path, pixels: UInt8) -> None:
     import zarr
 
     names = ("y", "x", "c")[: pixels.ndim]
@@ -114,11 +114,11 @@ FORMATS = {
 }
 
 
-def _tiff(path: Path, labels: Ints, _: Bytes) -> None:
+def _tiff(path: Path, labels: Int32, _: UInt8) -> None:
     _save_tiff(path, labels.astype(np.uint16), compression="zlib", compressionargs={"level": 1})
 
 
-def _zarr_pyramid(path: Path, labels: Ints, _: Bytes) -> None:
+def _zarr_pyramid(path: Path, labels: Int32, _: UInt8) -> None:
     import zarr
 
     group = zarr.create_group(path, overwrite=True)
@@ -135,7 +135,7 @@ def _png(picture: Array) -> bytes:
     return cv2.imencode(".png", picture)[1].tobytes()
 
 
-def _shown(pixels: Bytes) -> Bytes:
+def _shown(pixels: UInt8) -> UInt8:
     """Many bands are each stretched, and then mixed to three."""
     if pixels.shape[2:] in ((), (3,)):
         return np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()
@@ -145,14 +145,14 @@ def _shown(pixels: Bytes) -> Bytes:
     return (shares @ (255 * tints / tints.sum(axis=0))).astype(np.uint8)
 
 
-def _outlined(labels: Ints, pixels: Bytes) -> bytes:
+def _outlined(labels: Int32, pixels: UInt8) -> bytes:
     picture = _shown(pixels)
     picture[1:][labels[1:] != labels[:-1]] = 255
     picture[:, 1:][labels[:, 1:] != labels[:, :-1]] = 255
     return _png(picture)
 
 
-def _mean_colours(path: Path, labels: Ints, pixels: Bytes) -> None:
+def _mean_colours(path: Path, labels: Int32, pixels: UInt8) -> None:
     flat = labels.ravel()
     sums = np.column_stack(
         [np.bincount(flat, band.ravel()) for band in _shown(pixels).transpose(2, 0, 1)]
@@ -161,7 +161,7 @@ def _mean_colours(path: Path, labels: Ints, pixels: Bytes) -> None:
     path.write_bytes(_png(means.take(labels, axis=0)))
 
 
-def _cutouts(path: Path, labels: Ints, pixels: Bytes) -> None:
+def _cutouts(path: Path, labels: Int32, pixels: UInt8) -> None:
     from scipy.ndimage import find_objects
 
     picture = _shown(pixels)
@@ -173,31 +173,31 @@ def _cutouts(path: Path, labels: Ints, pixels: Bytes) -> None:
             )
 
 
-def _properties(labels: Ints, pixels: Bytes) -> dict[str, Array]:
+def _properties(labels: Int32, pixels: UInt8) -> dict[str, Array]:
     from skimage.measure import regionprops_table
 
     columns = ("label", "area", "centroid", "bbox", "perimeter", "intensity_mean", "intensity_std")
     return regionprops_table(labels, pixels, columns)
 
 
-def _table(path: Path, labels: Ints, pixels: Bytes) -> None:
+def _table(path: Path, labels: Int32, pixels: UInt8) -> None:
     import pandas as pd
 
     pd.DataFrame(_properties(labels, pixels)).to_csv(path)
 
 
-def _features(labels: Ints, _: Bytes) -> dict[str, Any]:
+def _features(labels: Int32, _: UInt8) -> dict[str, Any]:
     from rasterio.features import shapes
 
     features = [{"geometry": shape, "properties": {"label": n}} for shape, n in shapes(labels)]
     return {"type": "FeatureCollection", "features": features}
 
 
-def _polygons(path: Path, labels: Ints, pixels: Bytes) -> None:
+def _polygons(path: Path, labels: Int32, pixels: UInt8) -> None:
     path.write_text(json.dumps(_features(labels, pixels)))
 
 
-def _coco(path: Path, labels: Ints, _: Bytes) -> None:
+def _coco(path: Path, labels: Int32, _: UInt8) -> None:
     from pycocotools import mask
 
     by_column, annotations = np.asfortranarray(labels), []
@@ -208,7 +208,7 @@ def _coco(path: Path, labels: Ints, _: Bytes) -> None:
     path.write_text(json.dumps({"annotations": annotations}))
 
 
-def _page(path: Path, labels: Ints, pixels: Bytes) -> None:
+def _page(path: Path, labels: Int32, pixels: UInt8) -> None:
     """A static page: the overlay and the table."""
     _table(path, labels, pixels)
     picture = b64encode(_outlined(labels, pixels)).decode()

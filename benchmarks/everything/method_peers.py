@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from benchmarks import peers
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 
 Kind = Literal["grey", "RGB", "bands", "volume"]
 
@@ -20,15 +20,15 @@ _N_CLASSES = 6  # gcut must find its own count, which is about this.
 
 class Peer(NamedTuple):
     name: str
-    segment: Callable[[Bytes, Ints], Array]
+    segment: Callable[[UInt8, Int32], Array]
     kinds: tuple[Kind, ...] = ("grey", "RGB", "bands", "volume")
 
 
-def kind_of(pixels: Bytes) -> Kind:
+def kind_of(pixels: UInt8) -> Kind:
     return {(): "grey", (3,): "RGB", (8,): "bands"}.get(pixels.shape[2:], "volume")
 
 
-def _bands_last(pixels: Bytes) -> Bytes:
+def _bands_last(pixels: UInt8) -> UInt8:
     return pixels if kind_of(pixels) in ("RGB", "bands") else pixels[..., None]
 
 
@@ -46,7 +46,7 @@ def _pieces(classes: Array) -> Array:
     return label(classes, background=-1, connectivity=1)
 
 
-def _multiotsu(pixels: Bytes, _: Ints) -> Array:
+def _multiotsu(pixels: UInt8, _: Int32) -> Array:
     import cv2
     from skimage.filters import threshold_multiotsu
 
@@ -57,7 +57,7 @@ def _multiotsu(pixels: Bytes, _: Ints) -> Array:
     return _regions(np.digitize(np.arange(256), threshold_multiotsu(pixels))[pixels])
 
 
-def _kmeans(pixels: Bytes, _: Ints) -> Array:
+def _kmeans(pixels: UInt8, _: Int32) -> Array:
     import cv2
 
     bands = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) if kind_of(pixels) == "RGB" else pixels
@@ -68,7 +68,7 @@ def _kmeans(pixels: Bytes, _: Ints) -> Array:
     return _regions(classes.reshape(bands.shape[:-1]))
 
 
-def _mean_shift(pixels: Bytes, _: Ints) -> Array:
+def _mean_shift(pixels: UInt8, _: Int32) -> Array:
     """OpenCV only filters. Its modes are grouped by coarse colour, the quickest way."""
     import cv2
 
@@ -76,7 +76,7 @@ def _mean_shift(pixels: Bytes, _: Ints) -> Array:
     return _regions((modes // 16) @ np.int32([1, 16, 256]), 200)
 
 
-def _sklearn_mean_shift(pixels: Bytes, _: Ints) -> Array:
+def _sklearn_mean_shift(pixels: UInt8, _: Int32) -> Array:
     from sklearn.cluster import MeanShift
 
     bands = _bands_last(pixels)
@@ -85,20 +85,20 @@ def _sklearn_mean_shift(pixels: Bytes, _: Ints) -> Array:
     return model.labels_.reshape(bands.shape[:-1])
 
 
-def _slic(pixels: Bytes, _: Ints) -> Array:
+def _slic(pixels: UInt8, _: Int32) -> Array:
     from skimage.segmentation import slic
 
     return slic(_bands_last(pixels), 400, 30 if kind_of(pixels) == "RGB" else 0.3)
 
 
-def _ncut(pixels: Bytes, markers: Ints) -> Array:
+def _ncut(pixels: UInt8, markers: Int32) -> Array:
     """scikit-image's graph takes three bands."""
     return peers.cut_superpixels(
         np.broadcast_to(_bands_last(pixels)[..., :3], (*markers.shape, 3)), _slic(pixels, markers)
     )
 
 
-def _pixel_graph(pixels: Bytes) -> object:
+def _pixel_graph(pixels: UInt8) -> object:
     """As in scikit-learn's example: touching pixels only, which is far less than gcut links."""
     from sklearn.feature_extraction.image import img_to_graph
 
@@ -107,7 +107,7 @@ def _pixel_graph(pixels: Bytes) -> object:
     return graph
 
 
-def _spectral_clustering(pixels: Bytes, markers: Ints) -> Array:
+def _spectral_clustering(pixels: UInt8, markers: Int32) -> Array:
     from sklearn.cluster import spectral_clustering
 
     options = {"eigen_solver": "amg", "assign_labels": "discretize", "random_state": 0}
@@ -115,14 +115,14 @@ def _spectral_clustering(pixels: Bytes, markers: Ints) -> Array:
     return _pieces(classes.reshape(markers.shape))
 
 
-def _embedding(count: int, pixels: Bytes, _: Ints) -> Array:
+def _embedding(count: int, pixels: UInt8, _: Int32) -> Array:
     from sklearn.manifold import spectral_embedding
 
     graph = _pixel_graph(pixels)
     return spectral_embedding(graph, n_components=count, eigen_solver="amg", random_state=0)
 
 
-def _ncut_pytorch(pixels: Bytes, markers: Ints) -> Array:
+def _ncut_pytorch(pixels: UInt8, markers: Int32) -> Array:
     from benchmarks.deep import ncut_pytorch
     from gcut.models import foundation
 
@@ -131,26 +131,26 @@ def _ncut_pytorch(pixels: Bytes, markers: Ints) -> Array:
     return ncut_pytorch(features, 3, markers.shape)
 
 
-def _walker(mode: str, pixels: Bytes, markers: Ints) -> Array:
+def _walker(mode: str, pixels: UInt8, markers: Int32) -> Array:
     from skimage.segmentation import random_walker
 
     return _pieces(random_walker(_bands_last(pixels), markers, mode=mode, channel_axis=-1))
 
 
-def _opencv_watershed(pixels: Bytes, markers: Ints) -> Array:
+def _opencv_watershed(pixels: UInt8, markers: Int32) -> Array:
     import cv2
 
     return _pieces(cv2.watershed(peers.as_rgb(pixels), markers.copy()))
 
 
-def _watershed(pixels: Bytes, markers: Ints) -> Array:
+def _watershed(pixels: UInt8, markers: Int32) -> Array:
     from skimage.filters import sobel
     from skimage.segmentation import watershed
 
     return _pieces(watershed(sobel(_bands_last(pixels).mean(axis=-1)), markers))
 
 
-def _chan_vese(pixels: Bytes, markers: Ints) -> Array:
+def _chan_vese(pixels: UInt8, markers: Int32) -> Array:
     from skimage.segmentation import morphological_chan_vese
 
     greys, classes = _bands_last(pixels).mean(axis=-1), np.zeros_like(markers)
@@ -159,7 +159,7 @@ def _chan_vese(pixels: Bytes, markers: Ints) -> Array:
     return _pieces(classes)
 
 
-def _graph(pixels: Bytes, _: Ints) -> Array:
+def _graph(pixels: UInt8, _: Int32) -> Array:
     return peers.opencv_graph(pixels)
 
 
@@ -211,6 +211,6 @@ def peers_of(method: str, kind: Kind, is_steered: bool = False) -> list[Peer]:
     return found
 
 
-def _both(first: Peer, second: Peer, pixels: Bytes, markers: Ints) -> Array:
+def _both(first: Peer, second: Peer, pixels: UInt8, markers: Int32) -> Array:
     first.segment(pixels, markers)
     return second.segment(pixels, markers)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 
 
-def _covering(labels: Ints, truth: Ints, _: Bytes) -> float:
+def _covering(labels: Int32, truth: Int32, _: UInt8) -> float:
     from skimage.metrics import contingency_table
 
     table = contingency_table(truth, labels).tocoo()
@@ -16,19 +16,19 @@ def _covering(labels: Ints, truth: Ints, _: Bytes) -> float:
     return float(table.max(axis=1).toarray().ravel() @ true / labels.size)
 
 
-def _pri(labels: Ints, truth: Ints, _: Bytes) -> float:
+def _pri(labels: Int32, truth: Int32, _: UInt8) -> float:
     from sklearn.metrics import rand_score
 
     return rand_score(truth.ravel(), labels.ravel())
 
 
-def _vi(labels: Ints, truth: Ints, _: Bytes) -> float:
+def _vi(labels: Int32, truth: Int32, _: UInt8) -> float:
     from skimage.metrics import variation_of_information
 
     return variation_of_information(truth, labels).sum()
 
 
-def _boundary_places(labels: Ints) -> Array:
+def _boundary_places(labels: Int32) -> Array:
     from skimage.morphology import thin
 
     marks = np.zeros(labels.shape, bool)
@@ -38,7 +38,7 @@ def _boundary_places(labels: Ints) -> Array:
     return np.argwhere(thin(marks))
 
 
-def _boundary_f(labels: Ints, truth: Ints, _: Bytes) -> float:
+def _boundary_f(labels: Int32, truth: Int32, _: UInt8) -> float:
     from scipy.sparse.csgraph import maximum_bipartite_matching
     from scipy.spatial import KDTree
 
@@ -50,7 +50,7 @@ def _boundary_f(labels: Ints, truth: Ints, _: Bytes) -> float:
     return 2 * (maximum_bipartite_matching(near.tocsr()) >= 0).sum() / max(found.n + true.n, 1)
 
 
-def _sm(labels: Ints, _: Ints, pixels: Bytes) -> float:
+def _sm(labels: Int32, _: Int32, pixels: UInt8) -> float:
     from scipy.ndimage import mean
 
     regions, squares = np.arange(1, labels.max() + 1), np.zeros(labels.shape)
@@ -59,7 +59,7 @@ def _sm(labels: Ints, _: Ints, pixels: Bytes) -> float:
     return mean(np.sqrt(squares), labels, regions).mean()
 
 
-METRICS: dict[str, dict[str, Callable[[Ints, Ints, Bytes], float]]] = {
+METRICS: dict[str, dict[str, Callable[[Int32, Int32, UInt8], float]]] = {
     "covering": {"skimage contingency table": _covering},
     "pri": {"sklearn rand_score": _pri},
     "vi": {"skimage variation_of_information": _vi},

@@ -10,11 +10,11 @@ from gcut.hierarchy.partitions import without_small_regions
 from gcut.hierarchy.subdivision import down_to_count
 from gcut.io.reading import ImageSource, MaskSource, as_image, read_markers
 from gcut.methods import check_use_of_markers, check_use_on, find_method
-from gcut.preprocess.normalise import stretch
+from gcut.preprocess.normalise import normalise
 from gcut.runtime.threads import available_cores
 from gcut.segmentation import Segmentation
 from gcut.types.extras import require_extra
-from gcut.types.hierarchy import Scales
+from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import ChannelAxis, Image, axis_given_spacing
 from gcut.types.markers import Marks
 from gcut.types.method import Job, Method, Outcome
@@ -87,7 +87,7 @@ def segment(
         result = _segment_lazily(image, options, markers)
     else:
         result = _segment_in_memory(image, options, markers)
-    return result.at(n_regions) if n_regions and result.scales.n_atoms else result
+    return result.at(n_regions) if n_regions and result.scales.n_leaves else result
 
 
 def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> Segmentation:
@@ -96,28 +96,30 @@ def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> S
     marks = None if markers is None else Marks.checked(markers, image)
     seeds = marks if options.method.markers == "needed" else None
 
-    levels, low, high, contrast = stretch(image)
+    normalised, low, high, contrast = normalise(image)
     if image.valid is None or image.valid.any():
         workers = options.workers or available_cores()
         painted = seeds.painted(image.shape) if seeds else None
-        job = Job(image, levels, contrast, options.n_regions, int(options.rng), workers, painted)
+        job = Job(
+            image, normalised, contrast, options.n_regions, int(options.rng), workers, painted
+        )
         outcome = options.method.run(job)
-        scales = down_to_count(outcome.scales, job)
+        hierarchy = down_to_count(outcome.hierarchy, job)
     else:
-        outcome = Outcome(scales := Scales.empty(np.full(image.shape, -1, np.int32)))
+        outcome = Outcome(hierarchy := Hierarchy.empty(np.full(image.shape, -1, np.int32)))
     if options.min_size:
-        areas = region_areas(scales.atoms, scales.n_atoms)
-        scales = without_small_regions(scales, areas, options.min_size)
+        areas = region_areas(hierarchy.leaves, hierarchy.n_leaves)
+        hierarchy = without_small_regions(hierarchy, areas, options.min_size)
 
     result = Segmentation(
         image,
-        scales,
-        scales.n_chosen,
+        hierarchy,
+        hierarchy.n_chosen,
         options.settings,
         derived={"value_low": low, "value_high": high, **outcome.derived},
         method_classes=outcome.classes,
         steering=Steering(seeds),
-        levels=levels,
+        normalised=normalised,
         answer=outcome.answer,
     )
     return result.with_markers(markers) if marks and not seeds else result

@@ -13,11 +13,11 @@ from gcut.graph.rag import find_borders
 from gcut.hierarchy.partitions import boundary_strengths, paint
 from gcut.measure.polygons import region_features
 from gcut.measure.table import region_boxes, region_table
-from gcut.preprocess.normalise import stretch
+from gcut.preprocess.normalise import normalise
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
-from gcut.types.arrays import Array, Bytes, Ints, Singles
+from gcut.types.arrays import Array, Float32, Int32, UInt8
 from gcut.types.errors import OptionError
-from gcut.types.hierarchy import Scales
+from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
 from gcut.types.markers import Marks
 from gcut.types.method import Outcome, check
@@ -43,7 +43,7 @@ class Segmentation:
         The merges, splits and markers that made this result from the method's, in order.
     image : Image
         What was segmented.
-    scales : Scales
+    scales : Hierarchy
         The nested partitions. `scales.counts` is the range of counts that `at` can give.
     settings : mapping
         The method's name and settings, and the options of the run.
@@ -52,15 +52,15 @@ class Segmentation:
     """
 
     image: Image
-    scales: Scales
+    scales: Hierarchy
     n_regions: int
     settings: Mapping[str, Any]
     derived: Mapping[str, float]
-    method_classes: Ints | None = None
+    method_classes: Int32 | None = None
     steering: Steering = field(default_factory=Steering)
-    levels: Bytes | None = None  # The stretched pixels, kept so that steering starts at once
-    answer: Callable[[Ints], Outcome] | None = None  # See `Outcome`
-    labels: Ints = field(init=False)
+    normalised: UInt8 | None = None  # The stretched pixels, kept so that steering starts at once
+    answer: Callable[[Int32], Outcome] | None = None  # See `Outcome`
+    labels: Int32 = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "labels", paint(self.scales, self.n_regions))
@@ -73,7 +73,7 @@ class Segmentation:
         return f"<Segmentation of {size} pixels: {self.n_regions} by {self.settings['method']}>"
 
     @property
-    def classes(self) -> Ints:
+    def classes(self) -> Int32:
         return self.labels if self.method_classes is None else self.method_classes
 
     @property
@@ -133,7 +133,7 @@ class Segmentation:
         if len(set(regions)) < 2:
             raise OptionError("merge needs the labels of at least two different regions")
         old = self._editable()
-        return old._with(merge_split.merged(old._regions, regions, old._atom_edges()))
+        return old._with(merge_split.merged(old._regions, regions, old._leaf_edges()))
 
     def split(self, label: int, n_parts: int = 2) -> "Segmentation":
         """A result in which one region is `n_parts`, and the others are unchanged.
@@ -142,12 +142,12 @@ class Segmentation:
         """
         (region,) = self._numbered_from_zero([label])
         check("n_parts", n_parts, int, low=2)
-        if merge_split.count_atoms(self._regions, region) >= n_parts:
+        if merge_split.count_leaves(self._regions, region) >= n_parts:
             old = self._editable()
             return old._with(merge_split.split(old._regions, region, int(n_parts)))
-        whole = self._with_levels()
-        assert whole.levels is not None
-        finer = merge_split.with_more_atoms(whole._regions, region, int(n_parts), whole.levels)
+        whole = self._with_normalised()
+        assert whole.normalised is not None
+        finer = merge_split.with_more_leaves(whole._regions, region, int(n_parts), whole.normalised)
         return whole._with(merge_split.split(finer, region, int(n_parts)))
 
     def with_markers(self, markers: ArrayLike | None) -> "Segmentation":
@@ -171,14 +171,14 @@ class Segmentation:
             marks = Marks.checked(markers, self.image)
             new = self.answer(marks.painted(self.image.shape))
             steering = Steering(marks, self.edits)
-            regions = Regions(new.scales, new.scales.n_chosen, new.classes, steering)
+            regions = Regions(new.hierarchy, new.hierarchy.n_chosen, new.classes, steering)
             return self._with(regions.noting("markers"))
-        whole = self._with_levels()
-        assert whole.levels is not None
+        whole = self._with_normalised()
+        assert whole.normalised is not None
         marks = Marks.checked(markers, whole.image)
-        return whole._with(marking.marked(whole._regions, marks, whole.levels))
+        return whole._with(marking.marked(whole._regions, marks, whole.normalised))
 
-    def boundary_strength(self) -> Singles:
+    def boundary_strength(self) -> Float32:
         """A ([depth,] height, width) map from 0 to 1 of the boundaries at every scale.
 
         The pixels on both sides of a boundary hold its strength. The stronger it is, the
@@ -221,13 +221,13 @@ class Segmentation:
         features = region_features(self.labels, self.n_regions, self.image.georeference)
         return {"type": "FeatureCollection", "features": features}
 
-    def overlay(self, style: OverlayStyle = "outlines") -> Bytes:
+    def overlay(self, style: OverlayStyle = "outlines") -> UInt8:
         """A (height, width, 3) picture of the regions, outlined or in their mean colours."""
         check("style", style, OverlayStyle)
         draw = draw_outlines if style == "outlines" else draw_mean_colours
         return draw(self.labels, self.n_regions, self.image)
 
-    def cutouts(self) -> Iterator[Bytes]:
+    def cutouts(self) -> Iterator[UInt8]:
         """Each region in turn as an RGBA picture of its box, transparent outside the region."""
         return cut_out(self.labels, region_boxes(self.labels, self.n_regions), self.image)
 
@@ -236,21 +236,22 @@ class Segmentation:
         return Regions(self.scales, self.n_regions, self.method_classes, self.steering)
 
     def _with(self, regions: Regions) -> Self:
-        return replace(self, **regions._asdict())
+        fields = regions._asdict()
+        return replace(self, scales=fields.pop("hierarchy"), **fields)
 
     def _editable(self) -> "Segmentation":
         """An edit needs only the tree, unless there are classes to keep in step with it."""
         return self if self.method_classes is None else self.loaded()
 
-    def _with_levels(self) -> "Segmentation":
+    def _with_normalised(self) -> "Segmentation":
         whole = self.loaded()
-        if whole.levels is not None:
+        if whole.normalised is not None:
             return whole
-        return replace(whole, levels=stretch(whole.image).levels)
+        return replace(whole, normalised=normalise(whole.image).normalised)
 
-    def _atom_edges(self) -> Ints:
-        """Each pair of touching atoms."""
-        return find_borders(self.scales.atoms, self.scales.n_atoms).edges
+    def _leaf_edges(self) -> Int32:
+        """Each pair of touching leaves."""
+        return find_borders(self.scales.leaves, self.scales.n_leaves).edges
 
     def _numbered_from_zero(self, labels: Sequence[int]) -> list[int]:
         for label in labels:

@@ -15,14 +15,14 @@ from gcut.io.reading import ImageSource, MaskSource, as_image
 from gcut.methods.spectral.affinity import refuse_if_too_large
 from gcut.methods.spectral.pixel_cuts import link
 from gcut.methods.spectral.settings import Ncut
-from gcut.preprocess.normalise import stretch
+from gcut.preprocess.normalise import normalise
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import available_cores
 from gcut.solvers.lobpcg import Eigenpairs, eigenpairs_of_piece
 from gcut.solvers.pixel_graph import PixelGraph
 from gcut.solvers.user_graph import Matrix, checked_graph
 from gcut.solvers.weighted_graph import by_piece
-from gcut.types.arrays import Doubles, Ints, Longs, Singles
+from gcut.types.arrays import Float32, Float64, Int32, Int64
 from gcut.types.errors import OptionError
 from gcut.types.image import ChannelAxis, axis_given_spacing
 from gcut.types.method import Job, check
@@ -42,8 +42,8 @@ class Spectrum:
         The width of the affinity, as given or derived.
     """
 
-    values: Doubles
-    vectors: Singles = field(repr=False)
+    values: Float64
+    vectors: Float32 = field(repr=False)
     sigma: float
     _graph: PixelGraph = field(repr=False)
 
@@ -52,14 +52,14 @@ class Spectrum:
         return self._graph.affinity()
 
     @cached_property
-    def residuals(self) -> Doubles:
+    def residuals(self) -> Float64:
         """For each vector, the length of D^-½ ((D - W) y - λ D y)."""
         degrees = self._graph.degrees
         vectors = np.ascontiguousarray(self.vectors.reshape(len(degrees), len(self.values)).T)
         images = np.empty_like(vectors)
         self._graph.laplacian(vectors, images)
         squares = (images - self.values[:, None] * degrees * vectors) ** 2
-        lengths: Doubles = np.sqrt(squares @ (1 / np.where(degrees > 0, degrees, np.inf)))
+        lengths: Float64 = np.sqrt(squares @ (1 / np.where(degrees > 0, degrees, np.inf)))
         return lengths
 
 
@@ -111,8 +111,10 @@ def spectrum(
     refuse_if_too_large(image, radius, n_vectors)
     image = image.loaded()
 
-    levels, _, _, contrast = stretch(image)
-    job = Job(image, levels, contrast, n_regions=None, seed=0, workers=workers or available_cores())
+    normalised, _, _, contrast = normalise(image)
+    job = Job(
+        image, normalised, contrast, n_regions=None, seed=0, workers=workers or available_cores()
+    )
     _, _, graph, sigma = link(method, job, n_vectors)
     values, vectors = _solve(graph, n_vectors, tolerance)
     for vector in vectors:
@@ -127,7 +129,7 @@ def cut_graph(
     *,
     max_cut: float = 0.04,
     stability: float = 0.06,
-) -> Ints:
+) -> Int32:
     """Split any weighted graph by Shi and Malik's recursive normalized cut.
 
     Parameters
@@ -174,7 +176,7 @@ def _solve(graph: PixelGraph, count: int, tolerance: float) -> Eigenpairs:
     pieces = _linked_pieces(graph)
     # Each piece after the first is set against all before it, at no cost.
     n_zeros = min(max(len(pieces) - 1, 0), count)
-    found: list[tuple[float, Longs, Singles]] = []
+    found: list[tuple[float, Int64, Float32]] = []
     for index in range(1, n_zeros + 1):
         sides = np.concatenate(pieces[:index]), pieces[index]
         volumes = np.array([graph.degrees[side].sum() for side in sides], np.float64)
@@ -190,7 +192,7 @@ def _solve(graph: PixelGraph, count: int, tolerance: float) -> Eigenpairs:
     return Eigenpairs(np.array([pair[0] for pair in lowest], np.float64), vectors)
 
 
-def _linked_pieces(graph: PixelGraph) -> list[Longs]:
+def _linked_pieces(graph: PixelGraph) -> list[Int64]:
     """The graph's connected pieces, largest first. Links can jump a narrow mask."""
     places = np.flatnonzero(graph.degrees)
     if len(places) in (0, graph.valid.size):

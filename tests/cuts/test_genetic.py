@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import grow_regions, split_tree
-from gcut.cuts.genetic.search import Breeding, Search
+from gcut.cuts.genetic.search import Evolution, Search
 from gcut.cuts.genetic.stable_range import bisect, spread, widest
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.ward import MeanRule
 from gcut.types.hierarchy import StableRange
@@ -23,15 +23,15 @@ seeds = st.integers(0, 999)
 
 def twelve_components(seed):
     graph = random_graph(seed, shape=(9, 9))
-    tree = merge_neighbours(graph, MeanRule())
+    tree = agglomerate(graph, MeanRule())
     components = Components.between(graph, tree, graph.n_regions - 12, len(tree.merges))
     greys = components.graph.region_sums[:, 1] / components.areas
     affinities = np.exp(-((greys[:, None] - greys) ** 2) / 4000).astype(np.float32)
     return components, greys, Criterion(affinities, components.areas, components.graph.edges)
 
 
-def grow_slowly(edges, greys, sizes, string):
-    regions = np.where(string, np.cumsum(string) - 1, -1)
+def grow_slowly(edges, greys, sizes, chromosome):
+    regions = np.where(chromosome, np.cumsum(chromosome) - 1, -1)
     while (regions < 0).any():
         offers = [
             (regions[u], v) for u, v in [*edges, *edges[:, ::-1]] if regions[u] >= 0 > regions[v]
@@ -66,23 +66,26 @@ def test_regions_grow_as_the_equations_say(seed, bits):
 
 
 def test_a_part_without_a_seed_is_one_region():
-    edges, strings = np.array([[0, 1], [2, 3]], np.int32), np.array([[1, 1, 0, 0], [0] * 4], bool)
+    edges, chromosomes = (
+        np.array([[0, 1], [2, 3]], np.int32),
+        np.array([[1, 1, 0, 0], [0] * 4], bool),
+    )
     expected = [[0, 1, 2, 2], [0, 0, 1, 1]]
-    assert grow_regions(edges, np.arange(4.0), np.ones(4), strings).tolist() == expected
-    assert split_tree(edges, strings).tolist() == expected
+    assert grow_regions(edges, np.arange(4.0), np.ones(4), chromosomes).tolist() == expected
+    assert split_tree(edges, chromosomes).tolist() == expected
 
 
 @given(seeds)
 def test_strings_reach_every_cut_of_the_tree(seed):
     components, *_ = twelve_components(seed)
-    decoded = split_tree(components.tree.merges, components.tree_strings())
+    decoded = split_tree(components.tree.merges, components.tree_chromosomes())
     assert decoded.tolist() == [cut_tree(components.tree, 12, n).tolist() for n in range(12, 0, -1)]
 
 
 @given(seeds)
 def test_settled_components_keep_their_regions(seed):
     graph = random_graph(seed)
-    tree = merge_neighbours(graph, MeanRule())
+    tree = agglomerate(graph, MeanRule())
     components = Components.between(graph, tree, 10, 14)
     joined = connected_groups(components.graph.n_regions, components.tree.merges)
     assert components.graph.n_regions <= 8
@@ -95,9 +98,11 @@ def test_the_criterion_is_its_definition(seed, n_regions):
     components, _, criterion = twelve_components(seed)
     regions = cut_tree(components.tree, 12, n_regions)
     inter, intra = np.array(list(cuts_slowly(criterion, regions))).T
-    toll = 0.01 * criterion.sizes.sum() * (n_regions - 1)
-    expected = [criterion.sizes @ inter + toll, criterion.sizes @ intra]
-    assert criterion._replace(toll=0.01).lines(regions[None])[0] == pytest.approx(expected, 1e-5)
+    region_penalty = 0.01 * criterion.sizes.sum() * (n_regions - 1)
+    expected = [criterion.sizes @ inter + region_penalty, criterion.sizes @ intra]
+    assert criterion._replace(region_penalty=0.01).lines(regions[None])[0] == pytest.approx(
+        expected, 1e-5
+    )
     printed = criterion._replace(is_ratio=True).lines(regions[None])[0]
     assert printed == pytest.approx([np.sum(inter / intra), 0], 1e-5)
 
@@ -107,10 +112,10 @@ def test_the_criterion_is_its_definition(seed, n_regions):
 def test_the_search_finds_the_optimum_that_brute_force_finds(seed, alpha):
     components, greys, criterion = twelve_components(seed)
     decode = partial(grow_regions, criterion.edges, greys, components.areas)
-    every_string = np.array(list(product([False, True], repeat=12)))
-    least = (criterion.lines(decode(every_string)) @ [alpha, -1]).min()
+    every_chromosome = np.array(list(product([False, True], repeat=12)))
+    least = (criterion.lines(decode(every_chromosome)) @ [alpha, -1]).min()
     search = Search(criterion, decode, np.array([float(alpha)]), np.random.default_rng(seed))
-    search.evolve(0, Breeding(), starts=every_string[:0])
+    search.evolve(0, Evolution(), starts=every_chromosome[:0])
     assert search.costs[0] == pytest.approx(least, 1e-6)
 
 

@@ -59,7 +59,7 @@ def test_a_split_follows_the_strongest_boundary():
 def test_one_atom_is_split_by_its_colours():
     image = scenes.noisy(np.tile(np.repeat([20, 60, 250], [12, 20, 32]), (64, 1)), 2)
     coarse = gcut.segment(image, gcut.methods.Threshold(n_classes=2))
-    assert coarse.scales.n_atoms == 2
+    assert coarse.scales.n_leaves == 2
     split = coarse.split(1)
     np.testing.assert_array_equal(split, np.tile(np.repeat([1, 2, 3], [12, 20, 32]), (64, 1)))
     np.testing.assert_array_equal(split.classes, coarse.classes)

@@ -10,20 +10,20 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.measure import label
 
 import gcut
-from gcut.hierarchy.from_labels import scales_of_classes
+from gcut.hierarchy.from_labels import hierarchy_of_classes
 from gcut.types.method import Job
 from tests.promises import assert_markers_are_apart, assert_sound, is_nested, touching_pairs
 
 
 @st.composite
 def results(draw):
-    """Pictures and volumes with holes and islands, whose atoms are the pieces of their greys."""
+    """Pictures and volumes with holes and islands, whose leaves are the pieces of their greys."""
     shape = draw(array_shapes(min_dims=2, max_dims=3, min_side=2, max_side=5))
     greys = draw(arrays(np.uint8, shape, elements=st.integers(0, 3), fill=st.nothing()))
     greys = greys.repeat(2, axis=-1)
     greys.flat[0] = 1
     image = gcut.Image.from_array(greys * 60, channel_axis=None).masked(greys)
-    scales = scales_of_classes(greys, Job(image, image.pixels, 1.0, None, 0, 1))
+    scales = hierarchy_of_classes(greys, Job(image, image.pixels, 1.0, None, 0, 1))
     count = draw(st.sampled_from(scales.counts))
     return gcut.Segmentation(image, scales, count, {"method": "given", "min_size": None}, {})
 

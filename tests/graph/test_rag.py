@@ -8,7 +8,7 @@ from skimage.measure import label
 
 from gcut.graph.labels import connected_pieces, put_in_raster_order, relabel
 from gcut.graph.rag import colour_graph, contract
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree, join_heights, tree_through
 from gcut.hierarchy.ward import MeanRule
 from tests.graphs import as_sets, random_graph, random_pieces
@@ -45,18 +45,18 @@ def test_contracting_equals_building_anew(seed):
 @given(seeds)
 def test_join_heights_match_cutting_the_tree(seed):
     graph = random_graph(seed, masked_share=0.3)
-    tree, n = merge_neighbours(graph, MeanRule()), graph.n_regions
+    tree, n = agglomerate(graph, MeanRule()), graph.n_regions
     cuts = [cut_tree(tree, n, n - 1 - step) for step in range(len(tree.merges))]
     pairs = np.transpose(np.triu_indices(n, 1)).astype(np.int32, order="C")
-    levels = list(zip(tree.heights, cuts, strict=True))
-    expected = [next((h for h, cut in levels if cut[a] == cut[b]), math.inf) for a, b in pairs]
+    normalised = list(zip(tree.heights, cuts, strict=True))
+    expected = [next((h for h, cut in normalised if cut[a] == cut[b]), math.inf) for a, b in pairs]
     assert join_heights(tree, n, pairs).tolist() == expected
 
 
 @given(seeds, st.integers(1, 10))
 def test_a_tree_passes_through_the_given_regions(seed, n_regions):
     graph = random_graph(seed)
-    regions = cut_tree(merge_neighbours(graph, MeanRule()), graph.n_regions, n_regions)
+    regions = cut_tree(agglomerate(graph, MeanRule()), graph.n_regions, n_regions)
     tree = tree_through(regions, graph.edges, np.random.default_rng(seed).random(len(graph.edges)))
     assert as_sets(cut_tree(tree, graph.n_regions, n_regions)) == as_sets(regions)
     assert np.all(np.diff(tree.heights) >= 0)

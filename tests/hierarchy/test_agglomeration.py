@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gcut.graph.rag import colour_graph
 from gcut.hierarchy import agglomeration
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.ward import MeanRule
 from tests.graphs import as_sets, random_graph
@@ -30,7 +30,7 @@ def merge_by_rescanning(graph, by_size):
 @given(st.integers(0, 999), st.booleans(), st.sampled_from([0, 0.4]), st.sampled_from([1, 3]))
 def test_the_heap_merges_as_rescanning_does(seed, by_size, masked_share, n_bands):
     graph = random_graph(seed, n_bands, masked_share=masked_share)
-    tree = merge_neighbours(graph, MeanRule(by_size))
+    tree = agglomerate(graph, MeanRule(by_size))
     n = graph.n_regions
     found = [as_sets(cut_tree(tree, n, n - 1 - step)) for step in range(len(tree.merges))]
     assert found == list(merge_by_rescanning(graph, by_size))
@@ -44,7 +44,7 @@ def test_the_short_cuts_for_large_graphs_find_the_same_regions(
     image, truth = random_scene(6, seed=1, deviation=3)
     pixels = np.arange(image.size, dtype=np.int32).reshape(image.shape)
     graph = colour_graph(pixels, image.size, image[..., None])
-    tree = merge_neighbours(graph, MeanRule(), exact_degree)
+    tree = agglomerate(graph, MeanRule(), exact_degree)
     assert len(tree.merges) == image.size - 1
     assert set(np.abs(np.diff(tree.merges)).ravel()) == {1, image.shape[1]}
     assert np.all(np.diff(tree.heights) >= 0)

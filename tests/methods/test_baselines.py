@@ -13,7 +13,7 @@ from skimage.segmentation import felzenszwalb
 
 import gcut
 from gcut.cuts.locus import Affinities, Evolution, decode, evolve, weighted_ncut
-from gcut.hierarchy.small_regions import without_specks
+from gcut.hierarchy.small_regions import without_small_regions
 from gcut.methods.baselines.felzenszwalb import felzenszwalb_regions
 from gcut.methods.baselines.mean_shift import _climb_rows, _scaled_lines, _Window
 from gcut.methods.baselines.settings import KMeans, Threshold
@@ -56,16 +56,16 @@ def test_two_classes_are_otsus():
 
 @given(st.lists(st.integers(0, 255), min_size=1, max_size=8))
 def test_no_thresholds_leave_less_error_than_otsus(values):
-    levels = np.uint8(values)
+    normalised = np.uint8(values)
 
     def error_of(classes):
-        return sum(levels[classes == c].var() * np.mean(classes == c) for c in set(classes))
+        return sum(normalised[classes == c].var() * np.mean(classes == c) for c in set(classes))
 
-    for n_thresholds, (table, error) in enumerate(otsu_tables(levels)):
-        choices = combinations(np.unique(levels), n_thresholds)
-        least = min(error_of(np.searchsorted(choice, levels)) for choice in choices)
-        assert (error, error_of(table[levels])) == pytest.approx((least, least), abs=1e-6)
-        assert set(table[levels]) == set(range(n_thresholds + 1))
+    for n_thresholds, (table, error) in enumerate(otsu_tables(normalised)):
+        choices = combinations(np.unique(normalised), n_thresholds)
+        least = min(error_of(np.searchsorted(choice, normalised)) for choice in choices)
+        assert (error, error_of(table[normalised])) == pytest.approx((least, least), abs=1e-6)
+        assert set(table[normalised]) == set(range(n_thresholds + 1))
 
 
 @pytest.mark.parametrize("scale", [20.0, 300.0])
@@ -96,7 +96,7 @@ def test_kmeans_gives_the_classes_asked_for():
 def test_a_speck_joins_the_neighbour_most_like_it():
     greys = scenes.stripes(2, height=40)
     greys[5:7, 19:21] = 170
-    cleared = without_specks(greys, greys[..., None], None, least_area=5)
+    cleared = without_small_regions(greys, greys[..., None], None, least_area=5)
     np.testing.assert_array_equal(cleared, np.where(greys == 170, 180, greys))
 
 

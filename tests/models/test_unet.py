@@ -20,8 +20,8 @@ def convolve(maps, name, stride=1):
     return sums if size == 1 else np.maximum(sums, 0)
 
 
-def run_slowly(levels):
-    maps, encoded = np.broadcast_to((levels - 128.0) / 64, (*levels.shape[:2], 3)), []
+def run_slowly(normalised):
+    maps, encoded = np.broadcast_to((normalised - 128.0) / 64, (*normalised.shape[:2], 3)), []
     for level in range(5):
         maps = convolve(convolve(maps, f"halve{level}", 2), f"encode{level}")
         encoded.append(maps)
@@ -32,23 +32,23 @@ def run_slowly(levels):
         height, width, _ = encoded[level - 1].shape
         maps = encoded[level - 1] + maps.repeat(2, 0).repeat(2, 1)[:height, :width]
     squares = convolve(convolve(maps, "decode0"), "edges").reshape(height, width, 2, 2)
-    log_odds = squares.swapaxes(1, 2).reshape(2 * height, 2 * width)
-    return expit(log_odds[: levels.shape[0], : levels.shape[1]]), embedding
+    logits = squares.swapaxes(1, 2).reshape(2 * height, 2 * width)
+    return expit(logits[: normalised.shape[0], : normalised.shape[1]]), embedding
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (3, 70, 1), (97, 130, 3), (64, 33, 1)])
 def test_the_kernels_match_plain_convolutions(shape):
-    levels = data.astronaut()[100 : 100 + shape[0], 150 : 150 + shape[1], : shape[2]]
-    evidence = Network(WEIGHTS).evidence(levels, workers=2)
-    edges, embedding = run_slowly(levels)
-    np.testing.assert_allclose(evidence.edges, edges, atol=1e-4)
-    np.testing.assert_allclose(evidence.embedding, embedding, atol=1e-4)
+    normalised = data.astronaut()[100 : 100 + shape[0], 150 : 150 + shape[1], : shape[2]]
+    prediction = Network(WEIGHTS).predict(normalised, workers=2)
+    edges, embedding = run_slowly(normalised)
+    np.testing.assert_allclose(prediction.edges, edges, atol=1e-4)
+    np.testing.assert_allclose(prediction.embedding, embedding, atol=1e-4)
 
 
 def test_tiles_leave_no_seams(monkeypatch):
-    levels = data.coffee()[:397]
-    whole = Network(WEIGHTS).evidence(levels, workers=1)
+    normalised = data.coffee()[:397]
+    whole = Network(WEIGHTS).predict(normalised, workers=1)
     monkeypatch.setattr(unet, "_TILE", 192)
-    tiled = Network(WEIGHTS).evidence(levels, workers=2)
+    tiled = Network(WEIGHTS).predict(normalised, workers=2)
     assert tiled.embedding.shape == whole.embedding.shape
     assert 0 < np.abs(tiled.edges - whole.edges).mean() < 0.005

@@ -3,7 +3,7 @@ import pytest
 
 import gcut
 from gcut.preprocess.noise import holds_only_noise
-from gcut.preprocess.pyramid_level import Storey
+from gcut.preprocess.pyramid_level import PyramidLevel
 from tests import scenes
 
 
@@ -15,7 +15,7 @@ def test_noise_of_any_distribution_has_no_spot(shape):
         40 * rng.poisson(0.3, shape),
         255 * (rng.random(shape) < 0.002),
     ):
-        assert holds_only_noise(Storey(values.astype(np.uint8)[..., None], None))
+        assert holds_only_noise(PyramidLevel(values.astype(np.uint8)[..., None], None))
 
 
 @pytest.mark.parametrize("contrast", [70, -70])

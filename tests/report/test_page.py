@@ -8,8 +8,8 @@ from skimage.data import chelsea
 import gcut
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.page import report_page
-from gcut.types.graph import MergeTree
-from gcut.types.hierarchy import Scales, StableRange
+from gcut.types.graph import Dendrogram
+from gcut.types.hierarchy import Hierarchy, StableRange
 from tests.scenes import quad, quadrants
 
 
@@ -113,11 +113,11 @@ def test_bare_images(open_report, pixels, count):
 
 def test_a_large_image_is_shown_smaller_but_measured_whole(open_report):
     cells = np.arange(40 * 100, dtype=np.int32).reshape(40, 100)
-    atoms = cells.repeat(30, axis=0).repeat(50, axis=1)
+    leaves = cells.repeat(30, axis=0).repeat(50, axis=1)
     snake = np.where(np.arange(40)[:, None] % 2, cells[:, ::-1], cells).ravel()
-    tree = MergeTree(np.column_stack([snake[:-1], snake[1:]]), np.linspace(0, 1, cells.size - 1))
-    image = gcut.Image((atoms * 37 % 256).astype(np.uint8)[..., None])
-    result = gcut.Segmentation(image, Scales(atoms, cells.size, tree, 1500), 1500, {}, {})
+    tree = Dendrogram(np.column_stack([snake[:-1], snake[1:]]), np.linspace(0, 1, cells.size - 1))
+    image = gcut.Image((leaves * 37 % 256).astype(np.uint8)[..., None])
+    result = gcut.Segmentation(image, Hierarchy(leaves, cells.size, tree, 1500), 1500, {}, {})
     assert len(report_page(result)) < 500_000
     page = open_report(result)
     assert_card_is_true(page, result, 1095, 2525)

@@ -14,7 +14,7 @@ from gcut.superpixels.region_growing import grow
 from tests import scenes
 
 
-def plain_growing(seeds, levels):
+def plain_growing(seeds, normalised):
     """Adams and Bischof's algorithm, from seeds numbered from 1."""
     regions, waiting, queued, ticks = seeds.copy(), [], set(), count()
 
@@ -25,9 +25,9 @@ def plain_growing(seeds, levels):
                 yield other
 
     def distance(pixel, region):
-        members = levels[regions == region]
+        members = normalised[regions == region]
         mean = members.sum(axis=0) * (1 / len(members))
-        return int(np.sqrt(np.mean((levels[pixel] - mean) ** 2)))
+        return int(np.sqrt(np.mean((normalised[pixel] - mean) ** 2)))
 
     def queue_around(pixel):
         for other in neighbours(pixel):
@@ -50,12 +50,12 @@ def plain_growing(seeds, levels):
 @given(array_shapes(min_dims=2, max_dims=3, max_side=7), st.integers(1, 3), st.integers(0, 2**31))
 def test_growing_agrees_with_a_plain_reference(shape, n_bands, seed):
     rng = np.random.default_rng(seed)
-    levels = rng.integers(0, 256, (*shape, n_bands), np.uint8)
+    normalised = rng.integers(0, 256, (*shape, n_bands), np.uint8)
     seeds, owners = np.zeros((2, *shape), np.int32)
     places = np.unique(rng.integers(seeds.size, size=5))
     seeds.put(places, np.arange(len(places)) % 3 + 1)
-    grow(owners, 1, places, seeds.take(places) - 1, levels, tolerance=1)
-    np.testing.assert_array_equal(owners, plain_growing(seeds, levels))
+    grow(owners, 1, places, seeds.take(places) - 1, normalised, tolerance=1)
+    np.testing.assert_array_equal(owners, plain_growing(seeds, normalised))
 
 
 @pytest.mark.parametrize("method", ["region-growing", "snake"])

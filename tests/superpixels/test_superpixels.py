@@ -5,26 +5,33 @@ from scipy import ndimage
 
 from gcut.graph.labels import connected_pieces
 from gcut.hierarchy import statistics as column
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.learned_rule import LearnedRule
-from gcut.hierarchy.pair_features import Picture, describe_pairs
-from gcut.hierarchy.statistics import cell_graph
+from gcut.hierarchy.pair_features import ImageStatistics, describe_pairs
+from gcut.hierarchy.statistics import superpixel_graph
 from gcut.methods.default.model import read_weights
-from gcut.models.prediction import Evidence
+from gcut.models.prediction import Prediction
 from gcut.superpixels.blocks import block_medians, square_blocks
-from gcut.superpixels.refinement import snap
+from gcut.superpixels.refinement import refine_boundaries
 from gcut.superpixels.watershed import basins
 from tests.graphs import as_sets, random_pieces
 
 seeds = st.integers(0, 999)
 
 
-def random_cell_graph(seed):
+def random_superpixel_graph(seed):
     rng = np.random.default_rng(seed)
-    cells, count = random_pieces(seed, shape=(11, 19), n_classes=2, masked_share=0.1)
-    colours = rng.integers(256, size=(*cells.shape, 3), dtype=np.uint8)
-    evidence = Evidence(rng.random(cells.shape, np.float32), rng.random((3, 5, 4), np.float32), 4)
-    return cells, colours, evidence, cell_graph(cells, count, colours, evidence, workers=2)
+    superpixels, count = random_pieces(seed, shape=(11, 19), n_classes=2, masked_share=0.1)
+    colours = rng.integers(256, size=(*superpixels.shape, 3), dtype=np.uint8)
+    prediction = Prediction(
+        rng.random(superpixels.shape, np.float32), rng.random((3, 5, 4), np.float32), 4
+    )
+    return (
+        superpixels,
+        colours,
+        prediction,
+        superpixel_graph(superpixels, count, colours, prediction, workers=2),
+    )
 
 
 @given(seeds, st.sampled_from([(9, 12), (4, 5, 6)]))
@@ -43,63 +50,63 @@ def test_basins_are_where_steepest_descent_ends(seed, shape):
         return places.index(place) if lowest == place else bottom(lowest)
 
     expected = [bottom(place) if valid[place] else -1 for place in places]
-    cells, count = basins(edges, valid)
-    assert as_sets(cells.ravel()) == as_sets(np.array(expected))
-    assert count == cells.max() + 1
+    superpixels, count = basins(edges, valid)
+    assert as_sets(superpixels.ravel()) == as_sets(np.array(expected))
+    assert count == superpixels.max() + 1
 
 
 @given(seeds, st.sampled_from([(20, 20), (6, 7, 8)]))
 def test_snapping_never_parts_a_cell(seed, shape):
-    cells, count = random_pieces(seed, shape=shape, n_classes=len(shape), masked_share=0.1)
+    superpixels, count = random_pieces(seed, shape=shape, n_classes=len(shape), masked_share=0.1)
     colours = np.random.default_rng(seed).integers(256, size=(*shape, 1), dtype=np.uint8)
-    valid, before = cells >= 0, cells.copy()
-    snap(cells, count, colours, valid, np.ones(shape, bool), n_sweeps=3)
-    assert (cells != before).any()
-    assert np.array_equal(cells >= 0, valid)
-    assert connected_pieces(cells, valid)[1] == len(np.unique(cells[valid]))
+    valid, before = superpixels >= 0, superpixels.copy()
+    refine_boundaries(superpixels, count, colours, valid, np.ones(shape, bool), n_sweeps=3)
+    assert (superpixels != before).any()
+    assert np.array_equal(superpixels >= 0, valid)
+    assert connected_pieces(superpixels, valid)[1] == len(np.unique(superpixels[valid]))
 
 
 def test_snapping_moves_a_border_onto_the_step():
     columns = np.tile(np.arange(40), (20, 1))
-    cells = (columns >= 18).astype(np.int32)
+    superpixels = (columns >= 18).astype(np.int32)
     colours = np.where(columns >= 20, 200, 50).astype(np.uint8)[..., None]
-    snap(cells, 2, colours, None, np.ones(cells.shape, bool), n_sweeps=2)
-    assert np.array_equal(cells, columns >= 20)
+    refine_boundaries(superpixels, 2, colours, None, np.ones(superpixels.shape, bool), n_sweeps=2)
+    assert np.array_equal(superpixels, columns >= 20)
 
 
 @given(seeds)
 def test_sums_match_sums_over_pixels(seed):
-    cells, colours, evidence, graph = random_cell_graph(seed)
-    rows, columns = np.indices(cells.shape)
-    vectors, values = evidence.embedding[rows // 4, columns // 4], colours.astype(float)
+    superpixels, colours, prediction, graph = random_superpixel_graph(seed)
+    rows, columns = np.indices(superpixels.shape)
+    vectors, values = prediction.embedding[rows // 4, columns // 4], colours.astype(float)
     per_pixel = {
-        column.AREA: np.ones(cells.shape),
+        column.AREA: np.ones(superpixels.shape),
         column.ROW: rows,
         column.COLUMN: columns,
         column.RADIUS_SQUARED: rows**2 + columns**2,
-        column.EDGE: evidence.edges,
+        column.EDGE: prediction.edges,
         column.SQUARES: (values**2).sum(axis=-1),
         column.EMBEDDING_SQUARES: (vectors**2).sum(axis=-1),
         column.BANDS + 2: values[..., 2],
         column.BANDS + 3: vectors[..., 0],
     }
     for index, plane in per_pixel.items():
-        expected = ndimage.sum_labels(plane, cells, range(graph.n_regions))
+        expected = ndimage.sum_labels(plane, superpixels, range(graph.n_regions))
         np.testing.assert_allclose(graph.region_sums[:, index], expected, rtol=1e-5)
 
 
 @given(seeds)
 def test_the_learned_rule_is_its_network(seed):
-    *_, graph = random_cell_graph(seed)
-    weights, picture = read_weights("default"), Picture.of(graph, 2, 3, 4)
-    features = describe_pairs(graph, np.arange(len(graph.edges), dtype=np.int32), picture)
+    *_, graph = random_superpixel_graph(seed)
+    weights, statistics = read_weights("default"), ImageStatistics.of(graph, 2, 3, 4)
+    features = describe_pairs(graph, np.arange(len(graph.edges), dtype=np.int32), statistics)
     values = features.astype(float)
     for name in ("rule.first", "rule.second"):
         values = np.maximum(values @ weights[name][:-1] + weights[name][-1], 0)
-    shares = graph.region_sums[graph.edges, 0].min(axis=1) / picture.area
+    shares = graph.region_sums[graph.edges, 0].min(axis=1) / statistics.area
     costs = values @ weights["rule.last"][:-1] + weights["rule.last"][-1]
     costs += weights["rule.size_weight"] * np.log2(shares)
-    tree = merge_neighbours(graph, LearnedRule.of(weights, picture))
+    tree = agglomerate(graph, LearnedRule.of(weights, statistics))
     assert abs(tree.heights[0] - costs.min()) < 0.02
 
 

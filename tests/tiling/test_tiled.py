@@ -102,7 +102,7 @@ def test_tiles_that_reduce_their_cells_give_the_same_regions(monkeypatch):
     kept = gcut.segment(field(), tile_size=128)
     monkeypatch.setattr("gcut.tiling.steps._LEAST_KEPT", 0)
     reduced = gcut.segment(field(), tile_size=128)
-    assert reduced.scales.n_atoms < kept.scales.n_atoms / 3
+    assert reduced.scales.n_leaves < kept.scales.n_leaves / 3
     assert adjusted_rand_index(sound_labels(reduced), np.asarray(kept)) > 0.999
 
 

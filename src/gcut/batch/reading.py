@@ -10,7 +10,7 @@ from gcut.types.errors import OptionError
 
 if TYPE_CHECKING:
     from gcut.io.decoders.request import Lazy
-    from gcut.types.arrays import Bools
+    from gcut.types.arrays import Bool
     from gcut.types.image import ChannelAxis, Image
 
 
@@ -80,7 +80,7 @@ class Reading:
         return image if self.valid is None else image.masked(self.valid)
 
     @cached_property
-    def valid(self) -> "Bools | None":
+    def valid(self) -> "Bool | None":
         """The mask, read once."""
         if self.mask is None:
             return None

@@ -7,7 +7,7 @@ from gcut.runtime.blas import single_threaded_blas
 from gcut.solvers.lobpcg import Eigenpairs, eigenpairs_of_piece
 from gcut.solvers.pixel_graph import PixelGraph
 from gcut.solvers.weighted_graph import by_piece
-from gcut.types.arrays import Array, Bools, Ints
+from gcut.types.arrays import Array, Bool, Int32
 
 _TOLERANCE = 0.1
 # Locality. The first is the paper's. With it, vectors of rival markers would meet in ripples.
@@ -23,7 +23,7 @@ class BiasedCut:
         self._solved: dict[int, Eigenpairs] = {}
 
     @single_threaded_blas()
-    def classes(self, markers: Ints) -> Ints:
+    def classes(self, markers: Int32) -> Int32:
         """For each place, the marker value whose biased vector is highest there.
 
         One value alone takes its side of the least Ncut along its vector. The rest stays 0, as
@@ -46,7 +46,7 @@ class BiasedCut:
                     classes[places[vector > best]], best = value, np.maximum(best, vector)
         return classes
 
-    def _biased(self, piece: int, is_seed: Bools, locality: float) -> Array:
+    def _biased(self, piece: int, is_seed: Bool, locality: float) -> Array:
         """x = Σ u (u' D s) / (λ + `locality` mean(λ)), scaled to a mean of 1 on the seeds.
 
         The sum includes the trivial eigenvector, so that x falls to 0 far from the seeds.

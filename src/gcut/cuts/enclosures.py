@@ -9,13 +9,13 @@ import numpy as np
 from gcut.cuts.two_way import Bisect, Cut
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.solvers.weighted_graph import SparseGraph, WeightedGraph
-from gcut.types.arrays import Array, Doubles
+from gcut.types.arrays import Array, Float64
 
 _WEAK = 5  # A link is weak if it is under this many limits of its lighter end's degree.
 _FAINT = 0.012  # A large picture's limit is so low that hardly a link would be weak.
 
 
-def enclosure_costs(graph: WeightedGraph, limit: float, faint: float = 0) -> Doubles:
+def enclosure_costs(graph: WeightedGraph, limit: float, faint: float = 0) -> Float64:
     """For each node, the Ncut of cutting off its enclosure: infinite in the largest one.
 
     Between groups of pixels, a link under the share `faint` of a degree is weak at any limit.
@@ -33,7 +33,7 @@ def enclosure_costs(graph: WeightedGraph, limit: float, faint: float = 0) -> Dou
     is_minor = volumes < volumes.max(initial=0)
     costs = np.full(len(volumes) + 1, np.inf)  # The last is for nodes in no group.
     costs[:-1][is_minor] = merged.outflows[is_minor] * (1 / volumes[is_minor] + 1 / rests[is_minor])
-    by_node: Doubles = costs[np.append(clusters, -1)][groups]
+    by_node: Float64 = costs[np.append(clusters, -1)][groups]
     return by_node
 
 

@@ -8,7 +8,7 @@ from gcut.runtime import progress
 from gcut.runtime.blas import single_threaded_blas
 from gcut.solvers.lobpcg import Eigenpairs, eigenpairs_of_piece
 from gcut.solvers.weighted_graph import WeightedGraph, by_piece
-from gcut.types.arrays import Array, Bools, Ints, Longs
+from gcut.types.arrays import Array, Bool, Int32, Int64
 
 MOST_CLASSES = 64  # In one piece. The search's time grows with the square of this.
 
@@ -18,13 +18,13 @@ _MOST_ROWS = 20_000  # The rotation is fitted on an even sample of this many nod
 
 
 # Given a piece's places and its eigenpairs, says which of them stand for a class.
-Choice = Callable[[Longs, Eigenpairs], Bools]
+Choice = Callable[[Int64, Eigenpairs], Bool]
 
 
 @single_threaded_blas()
 def kway_cut(
-    graph: WeightedGraph, piece_of_node: Ints, n_classes: int | Choice, most: int, seed: int
-) -> Ints:
+    graph: WeightedGraph, piece_of_node: Int32, n_classes: int | Choice, most: int, seed: int
+) -> Int32:
     """Each node's class, from 0, with at most `most` in each of the given connected pieces.
 
     A piece has one class, and one more for each of its eigenvectors that is used: the lowest of
@@ -50,7 +50,7 @@ def kway_cut(
     return classes[graph.nodes]
 
 
-def discretise(rows: Array, rng: np.random.Generator) -> Ints:
+def discretise(rows: Array, rng: np.random.Generator) -> Int32:
     """The classes whose indicators are nearest to a rotation of the rows, scaled to length 1."""
     rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     sample = rows if len(rows) <= _MOST_ROWS else rows[rng.integers(len(rows), size=_MOST_ROWS)]
@@ -68,5 +68,5 @@ def discretise(rows: Array, rng: np.random.Generator) -> Ints:
         if strengths.sum() <= fit * (1 + 1e-6):
             break
         fit = strengths.sum()
-    classes: Ints = (rows @ rotation).argmax(axis=1).astype(np.int32)
+    classes: Int32 = (rows @ rotation).argmax(axis=1).astype(np.int32)
     return classes

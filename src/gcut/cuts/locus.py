@@ -9,15 +9,15 @@ from scipy.sparse import csgraph
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 
 
 class Affinities(NamedTuple):
     """Weights between pairs of nodes, and each node's volume: all its weights, inner ones twice."""
 
-    edges: Ints
-    weights: Doubles
-    volumes: Doubles
+    edges: Int32
+    weights: Float64
+    volumes: Float64
 
 
 class Evolution(NamedTuple):
@@ -30,13 +30,13 @@ class Evolution(NamedTuple):
     elite_share: float
 
 
-def decode(genes: Ints) -> Ints:
+def decode(genes: Int32) -> Int32:
     """Each node's region, numbered from 0."""
     links = np.column_stack([np.arange(len(genes), dtype=np.int32), genes])
     return connected_groups(len(genes), links)
 
 
-def weighted_ncut(graph: Affinities, regions: Ints) -> float:
+def weighted_ncut(graph: Affinities, regions: Int32) -> float:
     """WNCut (Eq. 4-7 of Yang), with the inner and total weights summed over ordered pairs."""
     volumes = np.bincount(regions, graph.volumes)
     cuts = _cuts(graph.edges, graph.weights, regions, len(volumes))
@@ -45,7 +45,7 @@ def weighted_ncut(graph: Affinities, regions: Ints) -> float:
 
 
 @kernel
-def _cuts(edges: Ints, weights: Doubles, regions: Ints, n_regions: int) -> Doubles:
+def _cuts(edges: Int32, weights: Float64, regions: Int32, n_regions: int) -> Float64:
     """The weight of the edges that leave each region."""
     cuts = np.zeros(n_regions)
     for edge in range(len(edges)):
@@ -57,9 +57,9 @@ def _cuts(edges: Ints, weights: Doubles, regions: Ints, n_regions: int) -> Doubl
 
 
 def evolve(
-    graph: Affinities, allowed: Ints, settings: Evolution, rng: np.random.Generator
-) -> tuple[Ints, float]:
-    """The regions of the best string found, and their WNCut.
+    graph: Affinities, allowed: Int32, settings: Evolution, rng: np.random.Generator
+) -> tuple[Int32, float]:
+    """The regions of the best chromosome found, and their WNCut.
 
     `allowed` lists each node with a neighbour that its gene may name.
     """
@@ -68,26 +68,28 @@ def evolve(
     pairs = np.concatenate([allowed, np.column_stack([stuck, stuck])])
     choices = sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(n_nodes, n_nodes))
 
-    def costs_of(strings: Ints) -> Doubles:
-        return np.array([weighted_ncut(graph, decode(genes)) for genes in strings])
+    def costs_of(chromosomes: Int32) -> Float64:
+        return np.array([weighted_ncut(graph, decode(genes)) for genes in chromosomes])
 
-    strings = _random_forests(choices, size, rng)
-    costs, n_elite = costs_of(strings), max(round(settings.elite_share * size), 1)
+    chromosomes = _random_forests(choices, size, rng)
+    costs, n_elite = costs_of(chromosomes), max(round(settings.elite_share * size), 1)
     for generation in range(settings.generations):
         progress.report("evolving", generation / settings.generations)
         ranked = np.argsort(costs, kind="stable")
         # Each parent is the better of two.
         parents = ranked[rng.integers(size, size=(2, 2, size - n_elite)).min(axis=0)]
-        children = _breed(strings[parents[0]], strings[parents[1]], choices, settings, rng)
-        strings = np.concatenate([strings[ranked[:n_elite]], children])
+        children = _offspring(
+            chromosomes[parents[0]], chromosomes[parents[1]], choices, settings, rng
+        )
+        chromosomes = np.concatenate([chromosomes[ranked[:n_elite]], children])
         costs = np.concatenate([costs[ranked[:n_elite]], costs_of(children)])
-    return decode(strings[costs.argmin()]), float(costs.min())
+    return decode(chromosomes[costs.argmin()]), float(costs.min())
 
 
 def _random_forests(
     choices: "sparse.csr_array[np.float64]", count: int, rng: np.random.Generator
-) -> Ints:
-    """Random strings with no needless cycle. Each cycle would be one more region.
+) -> Int32:
+    """Random chromosomes with no needless cycle. Each cycle would be one more region.
 
     A set of nodes that no allowed link leaves has one root, and all genes lead to some root.
     """
@@ -96,23 +98,23 @@ def _random_forests(
     is_closed = np.ones(n_sets, bool)
     is_closed[sets[sources[sets[sources] != sets[targets]]]] = False
     roots = np.unique(sets, return_index=True)[1][is_closed]
-    backward, strings = choices.T.tocsr(), np.empty((count, len(sets)), np.int32)
-    for genes in strings:
+    backward, chromosomes = choices.T.tocsr(), np.empty((count, len(sets)), np.int32)
+    for genes in chromosomes:
         backward.data = rng.exponential(size=backward.nnz)
         _, genes[:], _ = csgraph.dijkstra(
             backward, indices=roots, return_predecessors=True, min_only=True
         )
         genes[roots] = choices.indices[choices.indptr[roots]]
-    return strings
+    return chromosomes
 
 
-def _breed(
-    mothers: Ints,
-    fathers: Ints,
+def _offspring(
+    mothers: Int32,
+    fathers: Int32,
     choices: "sparse.csr_array[np.float64]",
     settings: Evolution,
     rng: np.random.Generator,
-) -> Ints:
+) -> Int32:
     """Uniform crossover, and a mutation that draws one gene anew."""
     count, n_nodes = mothers.shape
     is_crossed = rng.random((count, 1)) < settings.crossover_rate

@@ -5,10 +5,10 @@ from scipy import sparse
 
 from gcut.cuts.two_way import Cut
 from gcut.graph.disjoint_sets import number_sets, singletons, union
-from gcut.graph.heap import Heap, empty_heap, remove, set_price
+from gcut.graph.heap import Heap, empty_heap, remove, set_cost
 from gcut.runtime.kernel import kernel
 from gcut.solvers.weighted_graph import WeightedGraph
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 
 
 def minimum_cut(graph: WeightedGraph) -> Cut:
@@ -28,12 +28,12 @@ def minimum_cut(graph: WeightedGraph) -> Cut:
 
 
 @kernel
-def _inseparable(starts: Ints, others: Ints, weights: Doubles, bound: float, heap: Heap) -> Ints:
+def _inseparable(starts: Int32, others: Int32, weights: Float64, bound: float, heap: Heap) -> Int32:
     """Group nodes that no cut below `bound` parts, by visiting the most attached node next."""
     size = len(starts) - 1
     parents, attachments, is_visited = singletons(size), np.zeros(size), np.zeros(size, np.bool_)
     previous = node = 0
-    set_price(heap, node, 0.0)
+    set_cost(heap, node, 0.0)
     while heap.size[0]:
         previous, node = node, heap.items[0]
         remove(heap, node)
@@ -42,7 +42,7 @@ def _inseparable(starts: Ints, others: Ints, weights: Doubles, bound: float, hea
             other = others[link]
             if not is_visited[other]:
                 attachments[other] += weights[link]
-                set_price(heap, other, -attachments[other])
+                set_cost(heap, other, -attachments[other])
                 if attachments[other] >= bound:
                     union(parents, node, other)
     union(parents, previous, node)  # The least cut between these two is the last one's own links.

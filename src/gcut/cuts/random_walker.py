@@ -13,14 +13,14 @@ from gcut.solvers.dirichlet import GroundedLevel
 from gcut.solvers.nested_dissection import Dissection
 from gcut.solvers.pixel_graph import PixelGraph
 from gcut.solvers.weighted_graph import by_piece
-from gcut.types.arrays import Array, Bools, Ints, Longs
+from gcut.types.arrays import Array, Bool, Int32, Int64
 
 _AT_ONCE = 4  # Markers that the multigrid solves for together
 _TOLERANCE = 3e-3  # In probability
 
 
 @single_threaded_blas()
-def likeliest_markers(graph: PixelGraph, markers: Ints) -> Ints:
+def likeliest_markers(graph: PixelGraph, markers: Int32) -> Int32:
     """For each place, the marker value that a walk from it most likely meets first.
 
     `markers` has a value from 1, or 0, for each place. One value alone takes its side of the least
@@ -43,9 +43,11 @@ def likeliest_markers(graph: PixelGraph, markers: Ints) -> Ints:
     for start in range(0, len(values), walks.at_once):
         progress.report("walking", start / len(values))
         some = values[start : start + walks.at_once]
-        for value, chances in zip(some, walks.chances(np.equal.outer(some, markers)), strict=True):
-            classes[free[chances > best]] = value
-            best, left = np.maximum(best, chances), left - chances
+        for value, probabilities in zip(
+            some, walks.probabilities(np.equal.outer(some, markers)), strict=True
+        ):
+            classes[free[probabilities > best]] = value
+            best, left = np.maximum(best, probabilities), left - probabilities
     classes[free[left > best]] = last  # The chances add up to 1.
     return classes
 
@@ -53,7 +55,7 @@ def likeliest_markers(graph: PixelGraph, markers: Ints) -> Ints:
 class _Walks:
     """Walks that start at the free places and end at the first marked one."""
 
-    def __init__(self, graph: PixelGraph, free: Longs, is_marked: Bools) -> None:
+    def __init__(self, graph: PixelGraph, free: Int64, is_marked: Bool) -> None:
         self._graph, self._free, self._inner = graph, free, graph.subgraph(free)
         self._leaks = self._links_to(is_marked[None])[0]
         self._solve: Callable[[Array], Array]
@@ -63,7 +65,7 @@ class _Walks:
             level = GroundedLevel(self._inner, self._leaks)
             self._solve, self.at_once = partial(level.settled, tolerance=_TOLERANCE), _AT_ONCE
 
-    def chances(self, targets: Bools) -> Array:
+    def probabilities(self, targets: Bool) -> Array:
         """For each row of marked places, each free place's chance of ending at one of them."""
         return self._solve(self._links_to(targets))[:, self._inner.nodes]
 
@@ -73,7 +75,7 @@ class _Walks:
         lengths[self._free] = self._solve(degrees[None] / len(self._free))[0, self._inner.nodes]
         return lengths
 
-    def _links_to(self, targets: Bools) -> Array:
+    def _links_to(self, targets: Bool) -> Array:
         """For each row of marked places, the weight of each inner place's links to them."""
         flows = np.empty(targets.shape, np.float32)
         self._graph.laplacian(targets.astype(np.float32), flows)

@@ -10,7 +10,7 @@ from gcut.runtime import progress
 from gcut.runtime.blas import single_threaded_blas
 from gcut.runtime.threads import thread_map
 from gcut.solvers.weighted_graph import WeightedGraph, by_piece
-from gcut.types.arrays import Bools, Doubles, Ints, Longs
+from gcut.types.arrays import Bool, Float64, Int32, Int64
 
 
 class Splits(NamedTuple):
@@ -26,12 +26,12 @@ class Splits(NamedTuple):
         The number of parts when no cut within the limit was left.
     """
 
-    leaves: Ints
-    parents: Longs
-    heights: Doubles
+    leaves: Int32
+    parents: Int64
+    heights: Float64
     n_chosen: int
 
-    def strengths(self, pairs: Ints) -> Doubles:
+    def strengths(self, pairs: Int32) -> Float64:
         """The height of the cut that parted each pair of linked places, or 0."""
         found = np.zeros(len(pairs))
         first, second = self.leaves[pairs].T
@@ -51,7 +51,7 @@ class _Offer(NamedTuple):
     is_refused: bool
     cost: float
     part: int
-    pieces: list[Longs]
+    pieces: list[Int64]
 
 
 @single_threaded_blas()
@@ -66,22 +66,22 @@ def split_recursively(
     leaves = np.full(len(graph.degrees), -1, np.int32)
     parents: list[int] = []
     heights: list[float] = []
-    unsearched: list[tuple[int, Longs]] = []
+    unsearched: list[tuple[int, Int64]] = []
     offers: list[_Offer] = []
 
-    def offer(part: int, places: Longs) -> _Offer:
+    def offer(part: int, places: Int64) -> _Offer:
         progress.report("cutting")
         subgraph = graph.subgraph(places)
         cut = bisect(subgraph)
         is_sound = cut.is_stable and cut.cost < limit
         if not (is_sound or n_regions):
             return _Offer(True, cut.cost, part, [])
-        pieces = _without_specks(subgraph, cut.side, speck_size)
+        pieces = _without_small_parts(subgraph, cut.side, speck_size)
         is_sound &= bool(pieces.any())
         pieces = pieces if pieces.any() else subgraph.pieces(cut.side)
         return _Offer(not is_sound, cut.cost, part, by_piece(places, pieces))
 
-    def add_parts(parent: int, pieces: list[Longs], height: float) -> None:
+    def add_parts(parent: int, pieces: list[Int64], height: float) -> None:
         for part, places in enumerate(sorted(pieces, key=len, reverse=True), len(parents)):
             leaves[places] = part
             parents.append(parent)
@@ -111,7 +111,7 @@ def split_recursively(
     return Splits(leaves, np.array(parents), np.array(heights), n_chosen or count)
 
 
-def _without_specks(graph: WeightedGraph, side: Bools, speck_size: int) -> Ints:
+def _without_small_parts(graph: WeightedGraph, side: Bool, speck_size: int) -> Int32:
     """The pieces of a cut, after the specks of first one side and then the other cross it."""
     pieces = graph.pieces(side)
     for speck_side in (True, False) if speck_size else ():

@@ -11,7 +11,7 @@ from gcut.solvers.lobpcg import lowest_eigenpairs
 from gcut.solvers.multigrid import Level
 from gcut.solvers.pixel_graph import PixelGraph
 from gcut.solvers.weighted_graph import WeightedGraph
-from gcut.types.arrays import Array, Bools, Doubles, Longs
+from gcut.types.arrays import Array, Bool, Float64, Int64
 
 _POTENTIAL_STEPS = 4
 
@@ -19,7 +19,7 @@ _POTENTIAL_STEPS = 4
 class Cut(NamedTuple):
     """Which nodes are on the first side, and what the cut costs."""
 
-    side: Bools
+    side: Bool
     cost: float
     is_stable: bool = True
 
@@ -51,7 +51,7 @@ def _cut_along(graph: WeightedGraph, vector: Array, stability: float) -> Cut:
     return cut._replace(is_stable=counts.min() <= stability * counts.max())
 
 
-def nearer_side(graph: PixelGraph, distances: Array) -> Bools:
+def nearer_side(graph: PixelGraph, distances: Array) -> Bool:
     """The nodes up to the distance at which the Ncut is least. In a blank picture, all."""
     if graph.is_blank:
         return np.ones(len(graph.nodes), bool)
@@ -78,14 +78,14 @@ def sweep(graph: WeightedGraph, values: Array, is_isoperimetric: bool = False) -
     ranks = np.zeros(len(graph.degrees), np.int32)
     ranks[order] = np.arange(len(order), dtype=np.int32)
     costs = np.full(len(order) - 1, np.inf)
-    _price_splits(order, graph.cut_changes(ranks), graph.degrees, is_isoperimetric, costs)
+    _split_costs(order, graph.cut_changes(ranks), graph.degrees, is_isoperimetric, costs)
     best = costs.argmin()
     return Cut(ranks[graph.nodes] <= best, float(costs[best]))
 
 
 @kernel
-def _price_splits(
-    order: Longs, changes: Doubles, degrees: Array, is_isoperimetric: bool, costs: Doubles
+def _split_costs(
+    order: Int64, changes: Float64, degrees: Array, is_isoperimetric: bool, costs: Float64
 ) -> None:
     """Summing from the lighter end keeps the rounding small beside that side's volume."""
     total = 0.0

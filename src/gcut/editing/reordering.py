@@ -1,61 +1,61 @@
-"""Building a new merge tree that keeps the order of an old one."""
+"""Building a new dendrogram that keeps the order of an old one."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from gcut.hierarchy.dendrogram import spanning_edges
-from gcut.types.arrays import Doubles, Ints, Longs
-from gcut.types.graph import MergeTree
-from gcut.types.hierarchy import Scales
+from gcut.types.arrays import Float64, Int32, Int64
+from gcut.types.graph import Dendrogram
+from gcut.types.hierarchy import Hierarchy
 
-# Steps before all of the old tree's: a merge by the user, and one within an old atom.
+# Steps before all of the old tree's: a merge by the user, and one within an old leaf.
 JOINED, INSIDE = -2, -1
 
 
 def reordered(
-    old: Scales, edges: Ints, steps: Longs, atoms: tuple[Ints, int] | None = None
-) -> Scales:
+    old: Hierarchy, edges: Int32, steps: Int64, leaves: tuple[Int32, int] | None = None
+) -> Hierarchy:
     """Scales that merge across each edge at its step of the old tree, if it still joins anything.
 
     A step past the old tree's last is a boundary of full strength. The counts that the method
-    chose move with their partitions. `atoms` are the new ones, if any, and their count.
+    chose move with their partitions. `leaves` are the new ones, if any, and their count.
     """
-    labels, n_atoms = atoms or (old.atoms, old.n_atoms)
+    labels, n_leaves = leaves or (old.leaves, old.n_leaves)
     order = steps.argsort(kind="stable")
-    kept = order[spanning_edges(n_atoms, edges[order])]
+    kept = order[spanning_edges(n_leaves, edges[order])]
     steps = steps[kept]
 
     def moved(n_regions: int) -> int:
-        return n_atoms - int(steps.searchsorted(old.n_atoms - n_regions))
+        return n_leaves - int(steps.searchsorted(old.n_leaves - n_regions))
 
     return replace(
         old,
-        atoms=labels,
-        n_atoms=n_atoms,
-        tree=MergeTree(edges[kept], heights_at(steps, old)),
+        leaves=labels,
+        n_leaves=n_leaves,
+        tree=Dendrogram(edges[kept], heights_at(steps, old)),
         n_chosen=moved(old.n_chosen),
         ranges=tuple(r._replace(n_regions=moved(r.n_regions)) for r in old.ranges),
         n_joined=int(steps.searchsorted(INSIDE)),
     )
 
 
-def heights_at(steps: Longs, scales: Scales) -> Doubles:
+def heights_at(steps: Int64, hierarchy: Hierarchy) -> Float64:
     """The strength of the boundaries that go at these steps."""
-    return np.concatenate([[0], scales.tree.heights, [1]]).take(steps + 1, mode="clip")
+    return np.concatenate([[0], hierarchy.tree.heights, [1]]).take(steps + 1, mode="clip")
 
 
-def own_steps(scales: Scales) -> Longs:
+def own_steps(hierarchy: Hierarchy) -> Int64:
     """The step of each of the tree's merges."""
-    return with_joined_first(np.arange(len(scales.tree.merges)), scales)
+    return with_joined_first(np.arange(len(hierarchy.tree.merges)), hierarchy)
 
 
-def with_joined_first(steps: Longs, scales: Scales) -> Longs:
-    return np.where((steps >= 0) & (steps < scales.n_joined), JOINED, steps)
+def with_joined_first(steps: Int64, hierarchy: Hierarchy) -> Int64:
+    return np.where((steps >= 0) & (steps < hierarchy.n_joined), JOINED, steps)
 
 
-def postponed(scales: Scales, undone: Longs) -> Scales:
+def postponed(hierarchy: Hierarchy, undone: Int64) -> Hierarchy:
     """The same scales, with the merges at these steps made last."""
-    steps = own_steps(scales)
+    steps = own_steps(hierarchy)
     steps[undone] = len(steps)
-    return reordered(scales, scales.tree.merges, steps)
+    return reordered(hierarchy, hierarchy.tree.merges, steps)

@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 
 from gcut.io.failures import blaming
-from gcut.types.arrays import Array, Bytes
+from gcut.types.arrays import Array, UInt8
 from gcut.types.errors import InputError
 
 
@@ -22,7 +22,7 @@ class Sample(NamedTuple):
     def name(self) -> str:
         return self.photo_path.stem
 
-    def photo(self, grey: bool = False) -> Bytes:
+    def photo(self, grey: bool = False) -> UInt8:
         """The pixels, as RGB or as luma."""
         with PIL.Image.open(self.photo_path) as picture:
             return np.array(picture.convert("L" if grey else "RGB"))

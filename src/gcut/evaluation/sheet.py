@@ -13,7 +13,7 @@ from gcut.evaluation.comparison import Refusal, Trial
 from gcut.render.display import display
 from gcut.render.overlay import draw_outlines
 from gcut.render.slices import nearest
-from gcut.types.arrays import Array, Bytes
+from gcut.types.arrays import Array, UInt8
 from gcut.types.image import Image
 
 _SIDE, _LEAST_WIDTH, _GAP, _LINE = 480, 320, 20, 22
@@ -22,14 +22,14 @@ _LETTERS_PER_LINE = 44
 
 
 class _Panel(NamedTuple):
-    picture: Bytes
+    picture: UInt8
     title: str
     lines: list[str]
 
 
 def draw_sheet(
     image: Image, trials: Iterable[Trial | Refusal], truths: Sequence[Array] | None = None
-) -> Bytes:
+) -> UInt8:
     """The image, the first person's truth if there is one, and each trial with its figures.
 
     A volume is shown by its middle plane.
@@ -41,7 +41,7 @@ def draw_sheet(
     method = PIL.Image.Resampling.LANCZOS if zoom < 2 else PIL.Image.Resampling.NEAREST
     picture = np.asarray(PIL.Image.fromarray(display(image)[shown]).resize(size, method))
 
-    def outlined(labels: Array) -> Bytes:
+    def outlined(labels: Array) -> UInt8:
         return draw_outlines(nearest(labels[shown], *size[::-1]), 1, Image(picture, is_rgb=True))
 
     title = f"plane {shown}" if image.is_volume else "image"
@@ -73,7 +73,7 @@ def _figures(trial: Trial) -> list[str]:
     return lines
 
 
-def _lay_out(panels: list[_Panel]) -> Bytes:
+def _lay_out(panels: list[_Panel]) -> UInt8:
     height, width, _ = panels[0].picture.shape
     across = max(width, _LEAST_WIDTH) + _GAP
     down = height + 12 + _LINE * (1 + max(len(panel.lines) for panel in panels)) + _GAP

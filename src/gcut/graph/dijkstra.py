@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gcut.graph.heap import Heap, empty_heap, remove, set_price
+from gcut.graph.heap import Heap, empty_heap, remove, set_cost
 from gcut.graph.rag import chained_ends
 from gcut.runtime.kernel import as_int, kernel
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 
 
-def nearest_values(seeds: Ints, edges: Ints, lengths: Doubles) -> Ints:
+def nearest_values(seeds: Int32, edges: Int32, lengths: Float64) -> Int32:
     """The value of each node's nearest seed, or 0 if none can reach it. 0 is no seed."""
     values = seeds.copy()
     _spread(values, edges, lengths, np.where(seeds > 0, 0, np.inf), empty_heap(len(seeds)))
@@ -16,11 +16,11 @@ def nearest_values(seeds: Ints, edges: Ints, lengths: Doubles) -> Ints:
 
 
 @kernel
-def _spread(values: Ints, edges: Ints, lengths: Doubles, distances: Doubles, heap: Heap) -> None:
+def _spread(values: Int32, edges: Int32, lengths: Float64, distances: Float64, heap: Heap) -> None:
     first_end, next_end = chained_ends(edges, len(values))
     for node in range(len(values)):
         if values[node]:
-            set_price(heap, node, 0.0)
+            set_cost(heap, node, 0.0)
     while heap.size[0]:
         node = as_int(heap.items[0])
         remove(heap, node)
@@ -30,5 +30,5 @@ def _spread(values: Ints, edges: Ints, lengths: Doubles, distances: Doubles, hea
             distance = distances[node] + lengths[end >> 1]
             if distance < distances[other]:
                 distances[other], values[other] = distance, values[node]
-                set_price(heap, other, distance)
+                set_cost(heap, other, distance)
             end = next_end[end]

@@ -3,11 +3,11 @@
 import numpy as np
 
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Ints
+from gcut.types.arrays import Int32
 
 
 @kernel
-def singletons(size: int) -> Ints:
+def singletons(size: int) -> Int32:
     parents = np.empty(size, np.int32)
     for member in range(size):
         parents[member] = member
@@ -15,7 +15,7 @@ def singletons(size: int) -> Ints:
 
 
 @kernel_part
-def find(parents: Ints, member: int) -> int:
+def find(parents: Int32, member: int) -> int:
     while parents[member] != member:
         parents[member] = parents[parents[member]]
         member = parents[member]
@@ -23,7 +23,7 @@ def find(parents: Ints, member: int) -> int:
 
 
 @kernel_part
-def union(parents: Ints, first: int, second: int) -> bool:
+def union(parents: Int32, first: int, second: int) -> bool:
     """Join two members' sets, and tell whether they were apart."""
     first, second = find(parents, first), find(parents, second)
     parents[max(first, second)] = min(first, second)
@@ -31,7 +31,7 @@ def union(parents: Ints, first: int, second: int) -> bool:
 
 
 @kernel_part
-def number_sets(parents: Ints) -> int:
+def number_sets(parents: Int32) -> int:
     """Replace each parent by the number of its set, counted by least member. Return the count."""
     n_sets = 0
     for member in range(len(parents)):
@@ -44,7 +44,7 @@ def number_sets(parents: Ints) -> int:
 
 
 @kernel
-def connected_groups(n_nodes: int, pairs: Ints) -> Ints:
+def connected_groups(n_nodes: int, pairs: Int32) -> Int32:
     """The group of each node once the pairs are joined, numbered from 0 by least node."""
     parents = singletons(n_nodes)
     for pair in range(len(pairs)):

@@ -1,22 +1,22 @@
-"""A heap whose items can be repriced or removed. Ties go to the lower item."""
+"""A heap whose items can be updated or removed. Ties go to the lower item."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gcut.runtime.kernel import as_int, kernel_part
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 
 _BRANCHES = 4  # Siblings share a cache line, and the heap is half as deep as a binary one.
 
 
 class Heap(NamedTuple):
-    """`items` and `prices` go by place; `places` goes by item, and is -1 for an absent one."""
+    """`items` and `costs` go by place; `places` goes by item, and is -1 for an absent one."""
 
-    items: Ints
-    prices: Doubles
-    places: Ints
-    size: Ints  # One number, in an array so that kernels can change it.
+    items: Int32
+    costs: Float64
+    places: Int32
+    size: Int32  # One number, in an array so that kernels can change it.
 
 
 def empty_heap(n_items: int) -> Heap:
@@ -25,13 +25,13 @@ def empty_heap(n_items: int) -> Heap:
 
 
 @kernel_part
-def set_price(heap: Heap, item: int, price: float) -> None:
-    """Add an item, or change its price."""
+def set_cost(heap: Heap, item: int, cost: float) -> None:
+    """Add an item, or change its cost."""
     place = heap.places[item]
     if place < 0:
         place = heap.size[0]
         heap.size[0] += 1
-    _settle(heap, place, item, price)
+    _settle(heap, place, item, cost)
 
 
 @kernel_part
@@ -39,32 +39,32 @@ def remove(heap: Heap, item: int) -> None:
     place, last = heap.places[item], heap.size[0] - 1
     heap.places[item], heap.size[0] = -1, last
     if place != last:
-        _settle(heap, place, heap.items[last], heap.prices[last])
+        _settle(heap, place, heap.items[last], heap.costs[last])
 
 
 @kernel_part
-def _settle(heap: Heap, start: int, item: int, price: float) -> None:
+def _settle(heap: Heap, start: int, item: int, cost: float) -> None:
     """Put an item where it belongs, above or below the free place `start`."""
-    items, prices, places = heap.items, heap.prices, heap.places
+    items, costs, places = heap.items, heap.costs, heap.places
     place, size = as_int(start), heap.size[0]
     while place > 0:
         parent = (place - 1) // _BRANCHES
-        if not _precedes(price, item, prices[parent], items[parent]):
+        if not _precedes(cost, item, costs[parent], items[parent]):
             break
-        items[place], prices[place], places[items[parent]] = items[parent], prices[parent], place
+        items[place], costs[place], places[items[parent]] = items[parent], costs[parent], place
         place = parent
     while place * _BRANCHES + 1 < size:
         least = first = place * _BRANCHES + 1
         for child in range(first + 1, min(first + _BRANCHES, size)):
-            if _precedes(prices[child], items[child], prices[least], items[least]):
+            if _precedes(costs[child], items[child], costs[least], items[least]):
                 least = child
-        if not _precedes(prices[least], items[least], price, item):
+        if not _precedes(costs[least], items[least], cost, item):
             break
-        items[place], prices[place], places[items[least]] = items[least], prices[least], place
+        items[place], costs[place], places[items[least]] = items[least], costs[least], place
         place = least
-    items[place], prices[place], places[item] = item, price, place
+    items[place], costs[place], places[item] = item, cost, place
 
 
 @kernel_part
-def _precedes(price: float, item: int, other_price: float, other_item: int) -> bool:
-    return price < other_price or (price == other_price and item < other_item)
+def _precedes(cost: float, item: int, other_cost: float, other_item: int) -> bool:
+    return cost < other_cost or (cost == other_cost and item < other_item)

@@ -7,10 +7,10 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import number_sets, union
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs, as_planes, is_lazy
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64, as_planes, is_lazy
 
 
-def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, int]:
+def connected_pieces(classes: Array, valid: Bool | None = None) -> tuple[Int32, int]:
     """Number the face-connected pieces of classes in raster order, and count them. -1 is none."""
     pieces = np.empty(classes.shape, np.int32)
     kind = np.int32 if np.can_cast(classes.dtype, np.int32) else np.int64
@@ -21,12 +21,12 @@ def connected_pieces(classes: Array, valid: Bools | None = None) -> tuple[Ints, 
     return pieces, int(numbers.max(initial=-1)) + 1
 
 
-def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
+def relabel(labels: Int32, new_numbers: Int32, masked: int = -1) -> Int32:
     """Give each region its new number, and masked pixels `masked`. Lazy labels stay lazy."""
     if is_lazy(labels):
         renumber = partial(relabel, new_numbers=new_numbers, masked=masked)
         return cast(
-            Ints,
+            Int32,
             cast(Any, labels).map_blocks(renumber, meta=np.empty((0,) * labels.ndim, np.int32)),
         )
     table = np.concatenate([[masked], new_numbers], dtype=np.int32)
@@ -35,7 +35,7 @@ def relabel(labels: Ints, new_numbers: Ints, masked: int = -1) -> Ints:
     return result
 
 
-def joined_to(places: Longs, classes: Array) -> Bools:
+def joined_to(places: Int64, classes: Array) -> Bool:
     """The connected pieces of `classes` that hold any of the pixels at these flat indices."""
     pieces, count = connected_pieces(classes)
     is_joined = np.zeros(count, bool)
@@ -43,7 +43,7 @@ def joined_to(places: Longs, classes: Array) -> Bools:
     return is_joined[pieces]
 
 
-def bounding_box(inside: Bools) -> tuple[slice, ...]:
+def bounding_box(inside: Bool) -> tuple[slice, ...]:
     """The least box that holds every true pixel. There must be one."""
     axes = set(range(inside.ndim))
     spans = (np.flatnonzero(inside.any(tuple(axes - {axis}))) for axis in range(inside.ndim))
@@ -51,7 +51,7 @@ def bounding_box(inside: Bools) -> tuple[slice, ...]:
 
 
 @kernel
-def region_areas(labels: Ints, n_regions: int) -> Doubles:
+def region_areas(labels: Int32, n_regions: int) -> Float64:
     areas = np.zeros(n_regions + 1)
     for region in labels.reshape(-1):
         areas[region] += 1
@@ -59,7 +59,7 @@ def region_areas(labels: Ints, n_regions: int) -> Doubles:
 
 
 @kernel
-def put_in_raster_order(flat_labels: Ints, n_regions: int) -> Ints:
+def put_in_raster_order(flat_labels: Int32, n_regions: int) -> Int32:
     """Renumber regions in place by their first pixel. Return each new region's old number."""
     new_numbers, old_numbers = np.empty(n_regions, np.int32), np.empty(n_regions, np.int32)
     for region in range(n_regions):
@@ -76,7 +76,7 @@ def put_in_raster_order(flat_labels: Ints, n_regions: int) -> Ints:
 
 
 @kernel
-def first_pixels(flat_labels: Ints, n_regions: int) -> Longs:
+def first_pixels(flat_labels: Int32, n_regions: int) -> Int64:
     """The first pixel of each region, in labels that are in raster order."""
     firsts, count = np.empty(n_regions, np.int64), 0
     for pixel in range(len(flat_labels)):
@@ -87,7 +87,7 @@ def first_pixels(flat_labels: Ints, n_regions: int) -> Longs:
 
 
 @kernel
-def _number_runs(classes: Array, valid: Bools, runs: Ints) -> Ints:
+def _number_runs(classes: Array, valid: Bool, runs: Int32) -> Int32:
     """Number the stretches of rows that hold one class, and return the piece of each."""
     depth, height, width = classes.shape
     parents, n_runs = np.empty(classes.size, np.int32), 0
@@ -111,7 +111,7 @@ def _number_runs(classes: Array, valid: Bools, runs: Ints) -> Ints:
 
 
 @kernel_part
-def _join_runs(parents: Ints, own: Array, runs: Ints, beside: Array, others: Ints) -> None:
+def _join_runs(parents: Int32, own: Array, runs: Int32, beside: Array, others: Int32) -> None:
     run = other = -1
     for column in range(len(own)):
         if runs[column] != run or others[column] != other:
@@ -121,6 +121,6 @@ def _join_runs(parents: Ints, own: Array, runs: Ints, beside: Array, others: Int
 
 
 @kernel
-def _look_up(labels: Ints, table: Ints, result: Ints) -> None:
+def _look_up(labels: Int32, table: Int32, result: Int32) -> None:
     for pixel in range(len(labels)):
         result[pixel] = table[np.uint32(labels[pixel] + 1)]

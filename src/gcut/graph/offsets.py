@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from gcut.types.arrays import Longs
+from gcut.types.arrays import Int64
 from gcut.types.image import Aspect
 
 Offset = tuple[int, ...]
@@ -41,12 +41,12 @@ def length(offset: Offset, aspect: Aspect) -> float:
     return math.hypot(*(step * side for step, side in zip(offset, aspect, strict=True)))
 
 
-def strides(shape: tuple[int, ...]) -> Longs:
+def strides(shape: tuple[int, ...]) -> Int64:
     """How far a step along each axis goes in raster order."""
     return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], np.int64)
 
 
-def touching(places: Longs, shape: tuple[int, ...]) -> list[Longs]:
+def touching(places: Int64, shape: tuple[int, ...]) -> list[Int64]:
     """For each axis, the (n, 2) positions among rising flat `places` of pairs that share a face."""
     pairs = []
     for size, stride in zip(shape, strides(shape), strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 
 from gcut.graph.offsets import strides
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Array, Doubles, Ints, Longs
+from gcut.types.arrays import Array, Float64, Int32, Int64
 from gcut.types.graph import RegionGraph
 from gcut.types.image import Aspect
 
@@ -23,12 +23,12 @@ class Borders(NamedTuple):
     edge_of_crack : (n_cracks,) array
     """
 
-    edges: Ints
-    cracks: Longs
-    edge_of_crack: Ints
+    edges: Int32
+    cracks: Int64
+    edge_of_crack: Int32
 
 
-def find_borders(labels: Ints, n_regions: int) -> Borders:
+def find_borders(labels: Int32, n_regions: int) -> Borders:
     """Find the borders of a label image with any number of axes."""
     flat = labels.reshape(-1)
     axes = zip(labels.shape, strides(labels.shape).tolist(), strict=True)
@@ -37,13 +37,13 @@ def find_borders(labels: Ints, n_regions: int) -> Borders:
     return Borders(edges, cracks, edge_of_crack)
 
 
-def crack_axes(cracks: Longs, shape: tuple[int, ...]) -> Longs:
+def crack_axes(cracks: Int64, shape: tuple[int, ...]) -> Int64:
     """The axis that each crack lies across."""
     return np.searchsorted(-strides(shape), cracks[:, 0] - cracks[:, 1])
 
 
 def colour_graph(
-    labels: Ints, n_regions: int, values: Array, aspect: Aspect | None = None
+    labels: Int32, n_regions: int, values: Array, aspect: Aspect | None = None
 ) -> RegionGraph:
     """The graph whose region sums are the area and then each band of `values`.
 
@@ -57,12 +57,12 @@ def colour_graph(
     return RegionGraph(borders.edges, sums, lengths.astype(np.float64)[:, None])
 
 
-def area_graph(labels: Ints, n_regions: int) -> RegionGraph:
+def area_graph(labels: Int32, n_regions: int) -> RegionGraph:
     """The graph whose only region sum is the area."""
     return colour_graph(labels, n_regions, np.empty((*labels.shape, 0), np.uint8))
 
 
-def counts_and_sums(groups: Ints, n_groups: int, values: Array) -> Doubles:
+def counts_and_sums(groups: Int32, n_groups: int, values: Array) -> Float64:
     """For each group, its size and then the sum of each column of `values`. -1 is no group."""
     sums = np.zeros((n_groups, 1 + values.shape[-1]))
     columns = np.ascontiguousarray(values).reshape(groups.size, values.shape[-1])
@@ -70,19 +70,19 @@ def counts_and_sums(groups: Ints, n_groups: int, values: Array) -> Doubles:
     return sums
 
 
-def squared_gaps(sums: Doubles, edges: Ints) -> Doubles:
+def squared_gaps(sums: Float64, edges: Int32) -> Float64:
     """The squared difference in mean across each edge, from `counts_and_sums`."""
     means = sums[:, 1:] / sums[:, :1]
-    gaps: Doubles = np.square(means[edges[:, 0]] - means[edges[:, 1]]).sum(axis=1)
+    gaps: Float64 = np.square(means[edges[:, 0]] - means[edges[:, 1]]).sum(axis=1)
     return gaps
 
 
-def contract(graph: RegionGraph, group_of_region: Ints) -> RegionGraph:
+def contract(graph: RegionGraph, group_of_region: Int32) -> RegionGraph:
     """The graph of groups of regions, which are numbered from 0 without gaps."""
     return contract_with_edges(graph, group_of_region)[0]
 
 
-def contract_with_edges(graph: RegionGraph, group_of_region: Ints) -> tuple[RegionGraph, Ints]:
+def contract_with_edges(graph: RegionGraph, group_of_region: Int32) -> tuple[RegionGraph, Int32]:
     """The graph of groups, and the edge in it that each old edge became: -1 within a group."""
     n_groups = int(group_of_region.max()) + 1
     edges, new_edges = distinct_pairs(group_of_region.take(graph.edges), n_groups)
@@ -91,7 +91,7 @@ def contract_with_edges(graph: RegionGraph, group_of_region: Ints) -> tuple[Regi
     return RegionGraph(edges, region_sums[:, 1:].copy(), border_sums[:, 1:].copy()), new_edges
 
 
-def distinct_pairs(pairs: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+def distinct_pairs(pairs: Int32, n_nodes: int) -> tuple[Int32, Int32]:
     """The distinct unordered pairs, and each pair's place among them: -1 for a loop."""
     places = np.full(len(pairs), -1, np.int32)
     distinct = np.empty_like(pairs)
@@ -100,7 +100,7 @@ def distinct_pairs(pairs: Ints, n_nodes: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def chained_ends(edges: Ints, n_nodes: int) -> tuple[Ints, Ints]:
+def chained_ends(edges: Int32, n_nodes: int) -> tuple[Int32, Int32]:
     """For kernels: each node's first edge end, and each end's next at that node, or -1.
 
     The ends of edge e are 2e and 2e + 1.
@@ -115,7 +115,7 @@ def chained_ends(edges: Ints, n_nodes: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _cracks(flat: Ints, size: int, stride: int) -> Longs:
+def _cracks(flat: Int32, size: int, stride: int) -> Int64:
     """The cracks across one axis, which has `size` places `stride` apart."""
     span = size * stride
     count = 0
@@ -137,7 +137,7 @@ def _cracks(flat: Ints, size: int, stride: int) -> Longs:
 
 
 @kernel
-def _number_pairs(pairs: Ints, newest: Ints, places: Ints, distinct: Ints) -> int:
+def _number_pairs(pairs: Int32, newest: Int32, places: Int32, distinct: Int32) -> int:
     """Chain the distinct pairs of each higher node, whose lists stay short in raster order."""
     older = np.empty(len(pairs), np.int32)
     count = 0
@@ -158,7 +158,7 @@ def _number_pairs(pairs: Ints, newest: Ints, places: Ints, distinct: Ints) -> in
 
 
 @kernel
-def _add_rows(groups: Ints, values: Array, sums: Doubles) -> None:
+def _add_rows(groups: Int32, values: Array, sums: Float64) -> None:
     """Run by run, which keeps each sum in a register."""
     start = stop = np.uint64(0)
     while start < len(groups):

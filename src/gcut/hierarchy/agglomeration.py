@@ -1,4 +1,4 @@
-"""Neighbour merging (Yang's NM): from a region graph to the tree of its merges."""
+"""Agglomeration (Yang's NM): from a region graph to the tree of its merges."""
 
 import numpy as np
 
@@ -6,31 +6,31 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.rag import contract_with_edges
 from gcut.hierarchy.heap_agglomeration import MergeRule, merge_by_heap
 from gcut.runtime import progress
-from gcut.types.arrays import Doubles, Ints
-from gcut.types.graph import MergeTree, RegionGraph
+from gcut.types.arrays import Float64, Int32
+from gcut.types.graph import Dendrogram, RegionGraph
 
 _STRIP_SIZE = 1 << 15
 
 
-def merge_neighbours(
+def agglomerate(
     graph: RegionGraph, rule: MergeRule, exact_degree: int = 64, sure_below: float = np.inf
-) -> MergeTree:
+) -> Dendrogram:
     """Merge until no two regions touch.
 
     A region with more than `exact_degree` neighbours has all its edges priced anew only once it
-    has grown by an eighth; until then an edge is repriced when its turn comes. Otherwise a
+    has grown by an eighth; until then an edge is updated when its turn comes. Otherwise a
     background that takes in thousands of specks would need quadratic time.
 
     A graph too large for the processor's cache makes its cheapest merges strip by strip. They
     come before all others, so where heights have a meaning, only those below `sure_below` do.
     """
     taken, heights = _merging_edges(graph, rule, exact_degree, sure_below)
-    return MergeTree(graph.edges[taken], np.maximum.accumulate(heights))
+    return Dendrogram(graph.edges[taken], np.maximum.accumulate(heights))
 
 
 def _merging_edges(
     graph: RegionGraph, rule: MergeRule, exact_degree: int, sure_below: float
-) -> tuple[Ints, Doubles]:
+) -> tuple[Int32, Float64]:
     if graph.n_regions <= 2 * _STRIP_SIZE:
         return merge_by_heap(graph, rule, exact_degree)
     early, early_heights = _merge_in_strips(graph, rule, exact_degree)
@@ -50,7 +50,7 @@ def _merging_edges(
 
 def _merge_in_strips(
     graph: RegionGraph, rule: MergeRule, exact_degree: int
-) -> tuple[Ints, Doubles]:
+) -> tuple[Int32, Float64]:
     """The cheapest four fifths of the merges within runs of regions that are numbered in a row."""
     first, second = (graph.edges // _STRIP_SIZE).T
     inner = np.flatnonzero(first == second).astype(np.int32)

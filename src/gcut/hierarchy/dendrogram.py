@@ -4,22 +4,22 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import connected_groups, find, singletons, union
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Bools, Doubles, Ints, Longs
-from gcut.types.graph import MergeTree
+from gcut.types.arrays import Bool, Float64, Int32, Int64
+from gcut.types.graph import Dendrogram
 
 
-def cut_tree(tree: MergeTree, n_leaves: int, n_regions: int) -> Ints:
+def cut_tree(tree: Dendrogram, n_leaves: int, n_regions: int) -> Int32:
     """The region of each leaf when `n_regions` are left, numbered from 0 by least leaf."""
     return connected_groups(n_leaves, tree.merges[: max(n_leaves - n_regions, 0)])
 
 
-def join_heights(tree: MergeTree, n_leaves: int, pairs: Ints) -> Doubles:
+def join_heights(tree: Dendrogram, n_leaves: int, pairs: Int32) -> Float64:
     """The height at which each pair of leaves comes together: infinite if it never does."""
-    heights: Doubles = np.append(tree.heights, np.inf)[join_steps(tree.merges, n_leaves, pairs)]
+    heights: Float64 = np.append(tree.heights, np.inf)[join_steps(tree.merges, n_leaves, pairs)]
     return heights
 
 
-def tree_through(regions: Ints, edges: Ints, heights: Doubles) -> MergeTree:
+def tree_through(regions: Int32, edges: Int32, heights: Float64) -> Dendrogram:
     """Merge across `edges` from the lowest up, but complete the given regions first.
 
     `regions` holds each leaf's region. One level of the tree is then that partition, provided
@@ -31,11 +31,11 @@ def tree_through(regions: Ints, edges: Ints, heights: Doubles) -> MergeTree:
     within, between = heights[kept[~is_between[kept]]], heights[kept[is_between[kept]]]
     # What was merged is no stronger than the weakest boundary that was kept.
     capped = np.minimum(within, between.min(initial=np.inf))
-    return MergeTree(edges[kept], np.concatenate([capped, between]))
+    return Dendrogram(edges[kept], np.concatenate([capped, between]))
 
 
 @kernel
-def spanning_edges(n_nodes: int, edges: Ints) -> Bools:
+def spanning_edges(n_nodes: int, edges: Int32) -> Bool:
     """Kruskal's choice: which edges, taken in order, join nodes that were still apart."""
     parents = singletons(n_nodes)
     joins = np.empty(len(edges), np.bool_)
@@ -45,7 +45,7 @@ def spanning_edges(n_nodes: int, edges: Ints) -> Bools:
 
 
 @kernel
-def unopposed_merges(merges: Ints, values: Ints) -> Bools:
+def unopposed_merges(merges: Int32, values: Int32) -> Bool:
     """Which merges, taken in order, keep leaves of different values apart. 0 is no value."""
     parents, values = singletons(len(values)), values.copy()
     is_made = np.empty(len(merges), np.bool_)
@@ -60,7 +60,7 @@ def unopposed_merges(merges: Ints, values: Ints) -> Bools:
 
 
 @kernel
-def smaller_sides(merges: Ints, areas: Doubles) -> Doubles:
+def smaller_sides(merges: Int32, areas: Float64) -> Float64:
     """The area of the smaller of the two regions in each merge."""
     parents, areas = singletons(len(areas)), areas.copy()
     smaller = np.empty(len(merges))
@@ -73,7 +73,7 @@ def smaller_sides(merges: Ints, areas: Doubles) -> Doubles:
 
 
 @kernel
-def join_steps(merges: Ints, n_leaves: int, pairs: Ints) -> Longs:
+def join_steps(merges: Int32, n_leaves: int, pairs: Int32) -> Int64:
     """The merge that brings each pair of distinct leaves together, or the number of merges."""
     # Sets joined by size, with no path shortened, remember when each link was made.
     never = len(merges)

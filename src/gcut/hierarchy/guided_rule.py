@@ -8,14 +8,18 @@ import PIL.Image
 
 from gcut.hierarchy.heap_agglomeration import MergeRule
 from gcut.hierarchy.ward import squared_gap
-from gcut.models.prediction import Evidence
+from gcut.models.prediction import Prediction
 from gcut.preprocess.pyramid import resized
 from gcut.runtime.kernel import kernel_method
-from gcut.types.arrays import Ints, Singles
+from gcut.types.arrays import Float32, Int32
 from gcut.types.graph import RegionGraph
 
-_RIDGE_HEIGHT = 0.1  # Enough for cells to follow, and too little to outweigh the picture's edges
-_EVEN_SHARE = 0.04  # A boundary that explains this share of a clean map's variance has even odds.
+_RIDGE_HEIGHT = (
+    0.1  # Enough for superpixels to follow, and too little to outweigh the picture's edges
+)
+_EVEN_SHARE = (
+    0.04  # A boundary that explains this share of a clean map's variance has a logit of 0.
+)
 _STEEPNESS = 2.5
 _OWN_WEIGHT, _MAP_WEIGHT = 0.8, 0.3  # In the joint embedding. Chosen on val, with DINOv2's tokens.
 
@@ -25,7 +29,7 @@ class GuidedRule(NamedTuple):
 
     rule: MergeRule
     first_column: int
-    even_gain: float  # The fall in the map's squared error at which the odds are even
+    even_gain: float  # The fall in the map's squared error at which the logit is 0
 
     @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
@@ -36,9 +40,9 @@ class GuidedRule(NamedTuple):
         return float(np.logaddexp(self.rule.merge_cost(graph, edge), by_map))
 
 
-def with_map(evidence: Evidence, features: Singles) -> Evidence:
+def with_map(prediction: Prediction, features: Float32) -> Prediction:
     """Add the map to the embedding, and raise the edges a little where it changes."""
-    edges, embedding = evidence.edges, evidence.embedding
+    edges, embedding = prediction.edges, prediction.embedding
     slopes = np.zeros_like(edges)
     for plane in _planes(features, edges.shape):
         framed = np.pad(plane, 1, mode="edge")
@@ -46,14 +50,19 @@ def with_map(evidence: Evidence, features: Singles) -> Evidence:
         slopes += (framed[1:-1, 2:] - framed[1:-1, :-2]) ** 2
     raised = edges + (1 - edges) * _RIDGE_HEIGHT * slopes / (slopes.max() + 1e-6)
     planes = [_MAP_WEIGHT * plane for plane in _planes(features, embedding.shape)]
-    return evidence._replace(edges=raised, embedding=np.dstack([_OWN_WEIGHT * embedding, *planes]))
+    return prediction._replace(
+        edges=raised, embedding=np.dstack([_OWN_WEIGHT * embedding, *planes])
+    )
 
 
 def guided(
-    graph: RegionGraph, rule: MergeRule, cells: Ints, features: Singles
+    graph: RegionGraph, rule: MergeRule, superpixels: Int32, features: Float32
 ) -> tuple[RegionGraph, GuidedRule]:
     """The graph with the map's sums added, and the rule that reads them."""
-    sums = [np.bincount(cells.ravel() + 1, p.ravel())[1:] for p in _planes(features, cells.shape)]
+    sums = [
+        np.bincount(superpixels.ravel() + 1, p.ravel())[1:]
+        for p in _planes(features, superpixels.shape)
+    ]
     old = graph.region_sums
     wider = graph._replace(region_sums=np.column_stack([old, *sums]))
     # A map that changes from each place to the next, as a network's does, must show more.
@@ -62,6 +71,6 @@ def guided(
     return wider, GuidedRule(rule, old.shape[1], float(even_share * old[:, 0].sum()))
 
 
-def _planes(features: Singles, shape: tuple[int, ...]) -> Iterator[Singles]:
+def _planes(features: Float32, shape: tuple[int, ...]) -> Iterator[Float32]:
     for band in np.moveaxis(features, -1, 0):
         yield resized(band.copy(), (shape[1], shape[0]), PIL.Image.Resampling.BICUBIC)

@@ -4,17 +4,17 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from gcut.graph.heap import Heap, empty_heap, remove, set_price
+from gcut.graph.heap import Heap, empty_heap, remove, set_cost
 from gcut.runtime.kernel import as_int, kernel, kernel_part
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 from gcut.types.graph import RegionGraph
 
 _STEPS_PER_CALL = 20_000
-_REPRICE_GROWTH = 1.125
+_UPDATE_GROWTH = 1.125
 
 
 class MergeRule(Protocol):
-    """A named tuple that prices merges. Its method is a `kernel_method`."""
+    """A named tuple that costs merges. Its method is a `kernel_method`."""
 
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         """What it costs to merge the two regions at the ends of `edge`."""
@@ -23,13 +23,13 @@ class MergeRule(Protocol):
 class _Links(NamedTuple):
     """Each region's chain of edge ends. End `2 * edge + side` is at `edges[edge, side]`."""
 
-    first: Ints
-    following: Ints
-    degrees: Ints
-    priced_areas: Doubles  # Each region's area when all its edges were last priced.
+    first: Int32
+    following: Int32
+    degrees: Int32
+    costed_areas: Float64  # Each region's area when all its edges were last priced.
 
 
-def merge_by_heap(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tuple[Ints, Doubles]:
+def merge_by_heap(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tuple[Int32, Float64]:
     """The edges across which regions merge, in order, and the heights at which they do."""
     n_regions, n_edges = graph.n_regions, len(graph.edges)
     merged = RegionGraph(graph.edges.copy(), graph.region_sums.copy(), graph.border_sums.copy())
@@ -57,7 +57,7 @@ def _enter(
     for edge in range(start, stop):
         for side in range(2):
             _attach(links, graph.edges[edge, side], 2 * edge + side)
-        set_price(heap, edge, rule.merge_cost(graph, edge))
+        set_cost(heap, edge, rule.merge_cost(graph, edge))
 
 
 @kernel
@@ -67,17 +67,17 @@ def _merge_some(
     links: _Links,
     heap: Heap,
     exact_degree: int,
-    taken: Ints,
-    costs: Doubles,
+    taken: Int32,
+    costs: Float64,
 ) -> int:
     """Fill `taken` and `costs` with the next merges, and return how many there were."""
     areas, count = graph.region_sums[:, 0], 0
     while heap.size[0] and count < len(taken):
-        edge, cost = as_int(heap.items[0]), heap.prices[0]
+        edge, cost = as_int(heap.items[0]), heap.costs[0]
         kept, gone = graph.edges[edge, 0], graph.edges[edge, 1]
-        if areas[kept] != links.priced_areas[kept] or areas[gone] != links.priced_areas[gone]:
+        if areas[kept] != links.costed_areas[kept] or areas[gone] != links.costed_areas[gone]:
             cost = rule.merge_cost(graph, edge)
-            set_price(heap, edge, cost)
+            set_cost(heap, edge, cost)
             if heap.items[0] != edge:
                 continue
         taken[count], costs[count] = edge, cost
@@ -86,21 +86,21 @@ def _merge_some(
             kept, gone = gone, kept
         _drop(graph, links, heap, edge)
         _add_row(graph.region_sums, kept, gone)
-        has_grown = areas[kept] >= _REPRICE_GROWTH * links.priced_areas[kept]
-        reprice_all = has_grown or links.degrees[kept] <= exact_degree
+        has_grown = areas[kept] >= _UPDATE_GROWTH * links.costed_areas[kept]
+        update_all = has_grown or links.degrees[kept] <= exact_degree
         end = links.first[gone]
         while end >= 0:
             following = links.following[end]
             if heap.places[end >> 1] >= 0:
                 changed = _hand_over(graph, links, heap, end, kept)
-                if not reprice_all:
-                    set_price(heap, changed, rule.merge_cost(graph, changed))
+                if not update_all:
+                    set_cost(heap, changed, rule.merge_cost(graph, changed))
             end = following
-        if reprice_all:
-            links.priced_areas[kept] = areas[kept]
+        if update_all:
+            links.costed_areas[kept] = areas[kept]
             end = _next_live(links.first, kept, links, heap)
             while end >= 0:
-                set_price(heap, end >> 1, rule.merge_cost(graph, end >> 1))
+                set_cost(heap, end >> 1, rule.merge_cost(graph, end >> 1))
                 end = _next_live(links.following, end, links, heap)
     return count
 
@@ -125,7 +125,7 @@ def _hand_over(graph: RegionGraph, links: _Links, heap: Heap, end: int, heir: in
 
 
 @kernel_part
-def _next_live(pointers: Ints, index: int, links: _Links, heap: Heap) -> int:
+def _next_live(pointers: Int32, index: int, links: _Links, heap: Heap) -> int:
     """Follow `pointers[index]`, unlinking the ends of dropped edges on the way."""
     end = pointers[index]
     while end >= 0 and heap.places[end >> 1] < 0:
@@ -147,6 +147,6 @@ def _drop(graph: RegionGraph, links: _Links, heap: Heap, edge: int) -> None:
 
 
 @kernel_part
-def _add_row(sums: Doubles, target: int, source: int) -> None:
+def _add_row(sums: Float64, target: int, source: int) -> None:
     for column in range(sums.shape[1]):
         sums[target, column] += sums[source, column]

@@ -10,20 +10,20 @@ import numpy as np
 
 from gcut.hierarchy import statistics as column
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Doubles, Ints, Singles
+from gcut.types.arrays import Float32, Float64, Int32
 from gcut.types.graph import RegionGraph
 
 N_FEATURES = 36
 _N_OWN = 8  # The features of each region by itself
 # The places of the features that are read by name
-SMALL_AREA, LARGE_AREA, CHANCE, STEP, HUE_GAP, COLOUR_GAP = 0, _N_OWN, 17, 21, 23, 24
-PICTURE_AREA, MEAN_EDGE, CELL_VARIANCE, ROUGHNESS = 29, 30, 31, 32
-# Areas are capped at that of a training photo, so that a huge field looks like a part of itself.
+SMALL_AREA, LARGE_AREA, PROBABILITY, STEP, HUE_GAP, COLOUR_GAP = 0, _N_OWN, 17, 21, 23, 24
+IMAGE_AREA, MEAN_EDGE, SUPERPIXEL_VARIANCE, ROUGHNESS = 29, 30, 31, 32
+# Areas are capped at that of a training photo, so that a huge image looks like a part of itself.
 _LARGEST_AREA = 160_000.0
 
 
-class Picture(NamedTuple):
-    """What is true of the whole image."""
+class ImageStatistics(NamedTuple):
+    """Statistics of the whole image, against which a rule judges a pair."""
 
     n_axes: int
     n_bands: int
@@ -31,12 +31,12 @@ class Picture(NamedTuple):
     n_columns: int  # Of the region sums. Any beyond are for other rules.
     area: float
     mean_edge: float
-    cell_variance: float
+    superpixel_variance: float
     roughness: float
 
     @classmethod
-    def of(cls, cells: RegionGraph, n_axes: int, n_bands: int, n_embedding: int) -> Self:
-        sums = cells.region_sums
+    def of(cls, superpixels: RegionGraph, n_axes: int, n_bands: int, n_embedding: int) -> Self:
+        sums = superpixels.region_sums
         areas, bands = sums[:, column.AREA], sums[:, column.BANDS : column.BANDS + n_bands]
         area, edge, across, down, squares = (
             float(sums[:, index].sum())
@@ -57,25 +57,27 @@ class Picture(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: Sequence[Self], sizes: Sequence[float]) -> Self:
-        """The picture of tiles that have so many pixels each."""
+        """The statistics of tiles that have so many pixels each."""
         first, means = parts[0], np.average([part[-3:] for part in parts], axis=0, weights=sizes)
         area = min(sum(sizes) ** (2 / first.n_axes), _LARGEST_AREA)
         return cls(*first[:4], area, *means.tolist())
 
-    def sections(self, sizes: Doubles) -> Doubles:
+    def sections(self, sizes: Float64) -> Float64:
         """Areas as they are, and volumes as the area of a section."""
         return sizes ** (2 / self.n_axes)
 
 
 @kernel_part
-def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Singles) -> None:
+def describe_pair(
+    graph: RegionGraph, edge: int, statistics: ImageStatistics, features: Float32
+) -> None:
     """Fill `features` with logarithms, so that the first layer of a network can form ratios."""
-    sums, borders, n_bands = graph.region_sums, graph.border_sums, picture.n_bands
+    sums, borders, n_bands = graph.region_sums, graph.border_sums, statistics.n_bands
     small, large = graph.edges[edge, 0], graph.edges[edge, 1]
     if sums[small, column.AREA] > sums[large, column.AREA]:
         small, large = large, small
-    _describe_region(sums, small, picture, features, 0)
-    _describe_region(sums, large, picture, features, _N_OWN)
+    _describe_region(sums, small, statistics, features, 0)
+    _describe_region(sums, large, statistics, features, _N_OWN)
 
     per_small, per_large = 1 / sums[small, column.AREA], 1 / sums[large, column.AREA]
     brightness_gap = colour_gap = embedding_gap = 0.0
@@ -83,11 +85,11 @@ def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Sin
         gap = sums[small, index] * per_small - sums[large, index] * per_large
         brightness_gap += gap / n_bands
         colour_gap += gap * gap / n_bands
-    embedding_end = column.BANDS + n_bands + picture.n_embedding
+    embedding_end = column.BANDS + n_bands + statistics.n_embedding
     for index in range(column.BANDS + n_bands, embedding_end):
         embedding_gap += (sums[small, index] * per_small - sums[large, index] * per_large) ** 2
     small_length = large_length = product = 0.0  # Of the mean features. Mixed ones are short.
-    for index in range(embedding_end, picture.n_columns):
+    for index in range(embedding_end, statistics.n_columns):
         first, second = sums[small, index] * per_small, sums[large, index] * per_large
         small_length += first * first
         large_length += second * second
@@ -96,14 +98,14 @@ def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Sin
     for index in range(column.PLANE, column.COLUMN + 1):
         squared_distance += (sums[small, index] * per_small - sums[large, index] * per_large) ** 2
     length = borders[edge, column.LENGTH]
-    chance = borders[edge, column.CHANCE] / length
+    probability = borders[edge, column.PROBABILITY] / length
     for index, value in enumerate(
         (
-            min(length if picture.n_axes == 2 else 1.5 * np.sqrt(length), 1000.0),
-            chance + 0.01,
-            1.02 - chance,
-            borders[edge, column.ROOT_CHANCE] / length + 0.05,
-            borders[edge, column.SQUARED_CHANCE] / length + 0.001,
+            min(length if statistics.n_axes == 2 else 1.5 * np.sqrt(length), 1000.0),
+            probability + 0.01,
+            1.02 - probability,
+            borders[edge, column.ROOT_PROBABILITY] / length + 0.05,
+            borders[edge, column.SQUARED_PROBABILITY] / length + 0.001,
             borders[edge, column.STEP] / (length * n_bands) + 1,
             brightness_gap**2 + 2,
             colour_gap - brightness_gap**2 + 1,
@@ -112,10 +114,10 @@ def describe_pair(graph: RegionGraph, edge: int, picture: Picture, features: Sin
             embedding_gap + 0.5,
             min(squared_distance, _LARGEST_AREA / 4) + 4,
             1.0 if n_bands == 1 else 2.0,
-            picture.area,
-            picture.mean_edge + 0.002,
-            picture.cell_variance + 2,
-            picture.roughness + 0.5,
+            statistics.area,
+            statistics.mean_edge + 0.002,
+            statistics.superpixel_variance + 2,
+            statistics.roughness + 0.5,
             small_length + large_length - 2 * product + 0.01,
             small_length + 0.05,
             large_length + 0.05,
@@ -133,30 +135,30 @@ def rough_log2(value: float) -> np.float32:
 
 
 @kernel
-def describe_pairs(graph: RegionGraph, edges: Ints, picture: Picture) -> Singles:
+def describe_pairs(graph: RegionGraph, edges: Int32, statistics: ImageStatistics) -> Float32:
     """The features of each of the given edges."""
     features = np.empty((len(edges), N_FEATURES), np.float32)
     for row in range(len(edges)):
-        describe_pair(graph, edges[row], picture, features[row])
+        describe_pair(graph, edges[row], statistics, features[row])
     return features
 
 
 @kernel_part
 def _describe_region(
-    sums: Doubles, region: int, picture: Picture, features: Singles, start: int
+    sums: Float64, region: int, statistics: ImageStatistics, features: Float32, start: int
 ) -> None:
-    area, n_bands = sums[region, column.AREA], picture.n_bands
+    area, n_bands = sums[region, column.AREA], statistics.n_bands
     share = 1 / area
     brightness = squared_colour = squared_embedding = squared_place = 0.0
     for index in range(column.BANDS, column.BANDS + n_bands):
         brightness += sums[region, index]
         squared_colour += sums[region, index] ** 2
-    for axis in range(picture.n_embedding):
+    for axis in range(statistics.n_embedding):
         squared_embedding += sums[region, column.BANDS + n_bands + axis] ** 2
     for index in range(column.PLANE, column.COLUMN + 1):
         squared_place += sums[region, index] ** 2
     inertia, section = (sums[region, column.RADIUS_SQUARED] - squared_place * share) * share, area
-    if picture.n_axes == 3:
+    if statistics.n_axes == 3:
         inertia, section = inertia * 2 / 3, area ** (2 / 3)
     per_value = share / n_bands
     for index, value in enumerate(

@@ -8,48 +8,50 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import relabel
 from gcut.graph.rag import find_borders
 from gcut.hierarchy.dendrogram import cut_tree, join_heights, smaller_sides
-from gcut.types.arrays import Array, Doubles, Ints, Singles
-from gcut.types.graph import MergeTree
-from gcut.types.hierarchy import Scales
+from gcut.types.arrays import Array, Float32, Float64, Int32
+from gcut.types.graph import Dendrogram
+from gcut.types.hierarchy import Hierarchy
 
 
-def paint(scales: Scales, n_regions: int) -> Ints:
+def paint(hierarchy: Hierarchy, n_regions: int) -> Int32:
     """Labels from 1 to `n_regions` in raster order, and 0 where masked."""
-    return relabel(scales.atoms, cut_tree(scales.tree, scales.n_atoms, n_regions) + 1, masked=0)
+    return relabel(
+        hierarchy.leaves, cut_tree(hierarchy.tree, hierarchy.n_leaves, n_regions) + 1, masked=0
+    )
 
 
-def in_order(scales: Scales, order: Array) -> Scales:
-    """The same scales, with the atoms numbered in the given order."""
+def in_order(hierarchy: Hierarchy, order: Array) -> Hierarchy:
+    """The same scales, with the leaves numbered in the given order."""
     numbers = order.argsort().astype(np.int32)
-    tree = scales.tree._replace(merges=numbers[scales.tree.merges])
-    return replace(scales, atoms=relabel(scales.atoms, numbers), tree=tree)
+    tree = hierarchy.tree._replace(merges=numbers[hierarchy.tree.merges])
+    return replace(hierarchy, leaves=relabel(hierarchy.leaves, numbers), tree=tree)
 
 
-def boundary_strengths(scales: Scales) -> Singles:
+def boundary_strengths(hierarchy: Hierarchy) -> Float32:
     """For each pixel, the strength of the strongest boundary that it touches."""
-    borders = find_borders(scales.atoms, scales.n_atoms)
-    strengths = join_heights(scales.tree, scales.n_atoms, borders.edges).astype(np.float32)
+    borders = find_borders(hierarchy.leaves, hierarchy.n_leaves)
+    strengths = join_heights(hierarchy.tree, hierarchy.n_leaves, borders.edges).astype(np.float32)
     strengths = strengths.clip(max=1)  # Markers keep some neighbours apart at every scale.
-    picture = np.zeros(scales.atoms.shape, np.float32)
+    picture = np.zeros(hierarchy.leaves.shape, np.float32)
     for side in borders.cracks.T:
         np.maximum.at(picture.reshape(-1), side, strengths[borders.edge_of_crack])
     return picture
 
 
-def without_small_regions(scales: Scales, areas: Doubles, min_size: int) -> Scales:
+def without_small_regions(hierarchy: Hierarchy, areas: Float64, min_size: int) -> Hierarchy:
     """Make at once every merge that takes in a region of fewer than `min_size` pixels."""
-    merges, heights = scales.tree
+    merges, heights = hierarchy.tree
     stays = smaller_sides(merges, areas) >= min_size
-    groups = connected_groups(scales.n_atoms, merges[~stays])
+    groups = connected_groups(hierarchy.n_leaves, merges[~stays])
 
     def count_left(n_regions: int) -> int:
-        return n_regions - int((~stays[scales.n_atoms - n_regions :]).sum())
+        return n_regions - int((~stays[hierarchy.n_leaves - n_regions :]).sum())
 
     return replace(
-        scales,
-        atoms=relabel(scales.atoms, groups),
-        n_atoms=count_left(scales.n_atoms),
-        tree=MergeTree(groups[merges[stays]], heights[stays]),
-        n_chosen=count_left(scales.n_chosen),
-        ranges=tuple(r._replace(n_regions=count_left(r.n_regions)) for r in scales.ranges),
+        hierarchy,
+        leaves=relabel(hierarchy.leaves, groups),
+        n_leaves=count_left(hierarchy.n_leaves),
+        tree=Dendrogram(groups[merges[stays]], heights[stays]),
+        n_chosen=count_left(hierarchy.n_chosen),
+        ranges=tuple(r._replace(n_regions=count_left(r.n_regions)) for r in hierarchy.ranges),
     )

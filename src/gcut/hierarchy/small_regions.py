@@ -7,7 +7,7 @@ from gcut.graph.labels import connected_pieces, relabel
 from gcut.graph.rag import colour_graph, contract
 from gcut.hierarchy.ward import squared_gap
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
 from gcut.types.graph import RegionGraph
 from gcut.types.image import Aspect
 
@@ -15,14 +15,14 @@ _LARGEST_SHARE = 1 / 100  # In a small image, a piece with this share of it is n
 _SLIVER_WIDTH = 2.5  # Blurring a step leaves bands up to this wide along it.
 
 
-def without_specks(
+def without_small_regions(
     classes: Array,
     colours: Array,
-    valid: Bools | None,
+    valid: Bool | None,
     least_area: int,
     keep_lines: bool = False,
     aspect: Aspect | None = None,
-) -> Ints:
+) -> Int32:
     """Give each small or thin piece the class of the neighbour nearest in mean colour.
 
     Classes are whole numbers from 0. The result holds -1 where masked. A `least_area` of 0
@@ -53,7 +53,7 @@ def without_specks(
     return relabel(pieces, class_of_group[group_of_piece])
 
 
-def least_in_groups(groups: Ints, keys: Doubles) -> Longs:
+def least_in_groups(groups: Int32, keys: Float64) -> Int64:
     """For each group that has members, by rising number, the index of its first least key."""
     firsts = np.full(int(groups.max(initial=-1)) + 1, -1)
     _find_least(np.ascontiguousarray(groups), keys, firsts)
@@ -61,13 +61,13 @@ def least_in_groups(groups: Ints, keys: Doubles) -> Longs:
 
 
 @kernel
-def _find_least(groups: Ints, keys: Doubles, firsts: Longs) -> None:
+def _find_least(groups: Int32, keys: Float64, firsts: Int64) -> None:
     for index in range(len(groups)):
         if firsts[groups[index]] < 0 or keys[index] < keys[firsts[groups[index]]]:
             firsts[groups[index]] = index
 
 
-def _moves(graph: RegionGraph, least_area: float, least_width: float) -> Ints:
+def _moves(graph: RegionGraph, least_area: float, least_width: float) -> Int32:
     """Each speck, and its nearest neighbour."""
     is_speck = (graph.region_sums[:, 0] < least_area) | _is_thin(graph, least_width)
     nearest = np.full(graph.n_regions, -1, np.int32)
@@ -77,7 +77,7 @@ def _moves(graph: RegionGraph, least_area: float, least_width: float) -> Ints:
 
 
 @kernel
-def _find_nearest(graph: RegionGraph, is_speck: Bools, gaps: Doubles, nearest: Ints) -> None:
+def _find_nearest(graph: RegionGraph, is_speck: Bool, gaps: Float64, nearest: Int32) -> None:
     for side in range(2):
         for edge in range(len(graph.edges)):
             own, other = graph.edges[edge, side], graph.edges[edge, 1 - side]
@@ -86,6 +86,6 @@ def _find_nearest(graph: RegionGraph, is_speck: Bools, gaps: Doubles, nearest: I
                 gaps[own], nearest[own] = gap, other
 
 
-def _is_thin(graph: RegionGraph, least_width: float) -> Bools:
+def _is_thin(graph: RegionGraph, least_width: float) -> Bool:
     lengths = np.bincount(graph.edges.ravel(), graph.border_sums[:, 0].repeat(2), graph.n_regions)
     return 2 * graph.region_sums[:, 0] < least_width * lengths

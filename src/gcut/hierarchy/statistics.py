@@ -1,14 +1,14 @@
-"""The region graph of the default method: what is summed over each cell and each border."""
+"""The default method's RAG: additive statistics of each superpixel and each border."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from gcut.graph.rag import Borders, find_borders
-from gcut.models.prediction import Evidence
+from gcut.models.prediction import Prediction
 from gcut.runtime.kernel import as_int, kernel
 from gcut.runtime.threads import thread_map
-from gcut.types.arrays import Bytes, Doubles, Ints, Longs, Singles, as_planes
+from gcut.types.arrays import Float32, Float64, Int32, Int64, UInt8, as_planes
 from gcut.types.graph import RegionGraph
 from gcut.types.strips import row_strips
 
@@ -16,45 +16,50 @@ from gcut.types.strips import row_strips
 AREA, PLANE, ROW, COLUMN, RADIUS_SQUARED = range(5)
 EDGE, ACROSS, DOWN, SQUARES, EMBEDDING_SQUARES, BANDS = range(5, 11)
 # The columns of the border sums.
-LENGTH, CHANCE, ROOT_CHANCE, SQUARED_CHANCE, STEP, N_BORDER_COLUMNS = range(6)
+LENGTH, PROBABILITY, ROOT_PROBABILITY, SQUARED_PROBABILITY, STEP, N_BORDER_COLUMNS = range(6)
 
 
-def cell_graph(
-    cells: Ints, n_cells: int, colours: Bytes, evidence: Evidence, workers: int
+def superpixel_graph(
+    superpixels: Int32, n_superpixels: int, colours: UInt8, prediction: Prediction, workers: int
 ) -> RegionGraph:
-    """The graph of cells, with the sums from which merge rules work out their features."""
-    chances, embedding, patch_size, features = evidence
+    """The graph of superpixels, with the sums from which merge rules work out their features."""
+    probabilities, embedding, patch_size, features = prediction
     vectors = embedding if features is None else np.concatenate([embedding, features], axis=-1)
-    region_sums = np.zeros((n_cells, BANDS + colours.shape[-1] + vectors.shape[-1]))
+    region_sums = np.zeros((n_superpixels, BANDS + colours.shape[-1] + vectors.shape[-1]))
     n_embedding, found = embedding.shape[-1], []
 
     def sum_borders() -> None:
-        borders = find_borders(cells, n_cells)
+        borders = find_borders(superpixels, n_superpixels)
         found.append(
-            RegionGraph(borders.edges, region_sums, border_sums(borders, colours, chances))
+            RegionGraph(borders.edges, region_sums, border_sums(borders, colours, probabilities))
         )
 
     def sum_regions() -> None:
-        volumes = (as_planes(each, cells.ndim) for each in (cells, colours, chances, vectors))
-        for plane, (labels, levels, edges, patches) in enumerate(zip(*volumes, strict=True)):
-            for rows in row_strips(*cells.shape[-2:]):
+        volumes = (
+            as_planes(each, superpixels.ndim)
+            for each in (superpixels, colours, probabilities, vectors)
+        )
+        for plane, (labels, normalised, edges, patches) in enumerate(zip(*volumes, strict=True)):
+            for rows in row_strips(*superpixels.shape[-2:]):
                 place = plane, rows.start, rows.stop
                 _sum_regions(
-                    labels, levels, edges, patches, n_embedding, patch_size, region_sums, place
+                    labels, normalised, edges, patches, n_embedding, patch_size, region_sums, place
                 )
 
     thread_map(lambda task: task(), [sum_regions, sum_borders], workers)
     return found[0]
 
 
-def border_sums(borders: Borders, colours: Bytes, chances: Singles) -> Doubles:
+def border_sums(borders: Borders, colours: UInt8, probabilities: Float32) -> Float64:
     sums = np.zeros((len(borders.edges), N_BORDER_COLUMNS))
-    flat_colours = colours.reshape(chances.size, -1)
-    _sum_borders(borders.cracks, borders.edge_of_crack, flat_colours, chances.reshape(-1), sums)
+    flat_colours = colours.reshape(probabilities.size, -1)
+    _sum_borders(
+        borders.cracks, borders.edge_of_crack, flat_colours, probabilities.reshape(-1), sums
+    )
     return sums
 
 
-def move(region_sums: Doubles, shift: Sequence[int]) -> None:
+def move(region_sums: Float64, shift: Sequence[int]) -> None:
     """Change the sums to those of the same regions, `shift` pixels further along each axis."""
     for axis, distance in enumerate(shift, RADIUS_SQUARED - len(shift)):
         moved = region_sums[:, axis] + distance * region_sums[:, AREA]
@@ -62,45 +67,45 @@ def move(region_sums: Doubles, shift: Sequence[int]) -> None:
         region_sums[:, axis] = moved
 
 
-def mean_colours(region_sums: Doubles, n_bands: int) -> Doubles:
+def mean_colours(region_sums: Float64, n_bands: int) -> Float64:
     return region_sums[:, BANDS : BANDS + n_bands] / region_sums[:, AREA, None]
 
 
 @kernel
 def _sum_regions(
-    cells: Ints,
-    colours: Bytes,
-    edges: Singles,
-    vectors: Singles,
+    superpixels: Int32,
+    colours: UInt8,
+    edges: Float32,
+    vectors: Float32,
     n_embedding: int,
     patch_size: int,
-    sums: Doubles,
+    sums: Float64,
     place: tuple[int, int, int],
 ) -> None:
-    """Sum by runs: stretches of a row that lie in one cell and one patch of the embedding."""
+    """Sum by runs: stretches of a row that lie in one superpixel and one patch of the embedding."""
     width, n_bands = colours.shape[1:]
     plane, start, stop = place
     for row in range(start, stop):
         line, above = colours[row], colours[max(row - 1, 0)]
-        line_cells, above_cells = cells[row], cells[max(row - 1, 0)]
+        line_labels, above_labels = superpixels[row], superpixels[max(row - 1, 0)]
         first = 0
         while first < width:
-            cell, patch = line_cells[first], first // patch_size
+            superpixel, patch = line_labels[first], first // patch_size
             end, limit = first + 1, min((patch + 1) * patch_size, width)
-            while end < limit and line_cells[end] == cell:
+            while end < limit and line_labels[end] == superpixel:
                 end += 1
-            if cell >= 0:
-                total, length, middle = sums[cell], end - first, (first + end - 1) / 2
+            if superpixel >= 0:
+                total, length, middle = sums[superpixel], end - first, (first + end - 1) / 2
                 total[AREA] += length
                 total[PLANE] += length * plane
                 total[ROW] += length * row
                 total[COLUMN] += length * middle
                 squared_radius = plane**2 + row**2 + middle**2 + (length**2 - 1) / 12
                 total[RADIUS_SQUARED] += length * squared_radius
-                chance = np.float32(0)
+                probability = np.float32(0)
                 for column in range(np.uint64(first), np.uint64(end)):
-                    chance += edges[row, column]
-                total[EDGE] += chance
+                    probability += edges[row, column]
+                total[EDGE] += probability
                 across = down = squares = 0
                 for band in range(n_bands):
                     values, before = 0, as_int(line[first, band])
@@ -109,7 +114,9 @@ def _sum_regions(
                         values += value
                         squares += value * value
                         across += abs(value - before)
-                        down += abs(value - above[column, band]) * (above_cells[column] == cell)
+                        down += abs(value - above[column, band]) * (
+                            above_labels[column] == superpixel
+                        )
                         before = value
                     total[BANDS + band] += values
                 total[SQUARES] += squares
@@ -127,15 +134,15 @@ def _sum_regions(
 
 @kernel
 def _sum_borders(
-    cracks: Longs, edge_of_crack: Ints, colours: Bytes, chances: Singles, sums: Doubles
+    cracks: Int64, edge_of_crack: Int32, colours: UInt8, probabilities: Float32, sums: Float64
 ) -> None:
     for crack in range(len(cracks)):
         first, second, edge = cracks[crack, 0], cracks[crack, 1], edge_of_crack[crack]
-        chance, step = max(chances[first], chances[second]), 0
+        probability, step = max(probabilities[first], probabilities[second]), 0
         for band in range(colours.shape[1]):
             step += abs(as_int(colours[first, band]) - as_int(colours[second, band]))
         sums[edge, LENGTH] += 1
-        sums[edge, CHANCE] += chance
-        sums[edge, ROOT_CHANCE] += np.sqrt(chance)
-        sums[edge, SQUARED_CHANCE] += chance * chance
+        sums[edge, PROBABILITY] += probability
+        sums[edge, ROOT_PROBABILITY] += np.sqrt(probability)
+        sums[edge, SQUARED_PROBABILITY] += probability * probability
         sums[edge, STEP] += step

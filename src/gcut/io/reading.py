@@ -16,7 +16,7 @@ from gcut.io.decoders.pictures import raster_of_picture
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Lazy, Request
 from gcut.io.failures import blaming
-from gcut.types.arrays import Array, Bools
+from gcut.types.arrays import Array, Bool
 from gcut.types.errors import InputError
 from gcut.types.image import ChannelAxis, Image
 
@@ -70,7 +70,7 @@ def read(
 
 def read_mask(
     path: str | PathLike[str], *, lazy: Lazy = False, max_pixels: int | None = None
-) -> Bools:
+) -> Bool:
     """Read a mask: true where the file is neither zero nor transparent. A stack is a volume."""
     request = Request(str(path), max_pixels=max_pixels, lazy=lazy, stack_is_volume=True)
     with blaming(path):
@@ -80,7 +80,7 @@ def read_mask(
     # JPEG leaves faint ripples in the black beside every edge.
     pixels = image.pixels
     is_lit = pixels > int(pixels.max()) // 2 if is_jpeg(Path(path)) else pixels != 0
-    used = cast(Bools, is_lit.any(axis=-1))
+    used = cast(Bool, is_lit.any(axis=-1))
     if image.valid is None:
         return used
     # Black paint on a transparent sheet can only mean the painted part.

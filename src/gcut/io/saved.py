@@ -69,9 +69,9 @@ def load(path: str | PathLike[str]) -> Segmentation:
         arrays = thread_map(lambda name: NpzFile(BytesIO(content))[name], names, available_cores())
         stored = dict(zip(names, arrays, strict=True))
         regions = stored_regions(header, stored)
-        image = _image(stored["pixels"], header).masked(regions.scales.atoms >= 0)
+        image = _image(stored["pixels"], header).masked(regions.hierarchy.leaves >= 0)
         settings, derived = header["settings"], header["derived"]
-        return Segmentation(image, settings=settings, derived=derived, **regions._asdict())
+        return Segmentation(image, *regions[:2], settings, derived, *regions[2:])
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:

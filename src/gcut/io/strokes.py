@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from gcut.io.decoders.raster import Raster
-from gcut.types.arrays import Array, Ints, Longs
+from gcut.types.arrays import Array, Int32, Int64
 from gcut.types.errors import InputError
 
 _MOST_INKS = 32
@@ -34,14 +34,14 @@ def is_painting(raster: Raster, path: Path) -> bool:
     return bool(is_sheet) and not np.array_equal(painted, raster.samples[..., 0] != 0)
 
 
-def markers_of_painting(raster: Raster) -> Ints:
+def markers_of_painting(raster: Raster) -> Int32:
     """A value for each colour, from 1 in raster order.
 
     The sheet is what is transparent, or else the commonest colour. The blends along a stroke's
     edge are left unmarked.
     """
     colours, painted = _colours(raster), raster.valid
-    codes: Longs = np.zeros(colours.shape[:-1], np.int64)
+    codes: Int64 = np.zeros(colours.shape[:-1], np.int64)
     for band in np.moveaxis(colours, -1, 0):
         codes = codes << 16 | band
     if painted is None or painted.all():
@@ -69,7 +69,7 @@ def _colours(raster: Raster) -> Array:
     return raster.samples
 
 
-def _colours_of_patches(codes: Longs) -> Longs:
+def _colours_of_patches(codes: Int64) -> Int64:
     """The colours that fill 3 x 3 pixels somewhere, as a brush does and its blends do not."""
     least = scipy.ndimage.minimum_filter(codes, 3, axes=_PLANE)
     most = scipy.ndimage.maximum_filter(codes, 3, axes=_PLANE)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Bools, Ints, Longs
+from gcut.types.arrays import Bool, Int32, Int64
 from gcut.types.errors import OutputError
 from gcut.types.image import Georeference
 from gcut.types.strips import row_strips
@@ -14,7 +14,7 @@ Ring = list[tuple[float, float]]
 
 
 def region_features(
-    labels: Ints, n_regions: int, georeference: Georeference | None = None
+    labels: Int32, n_regions: int, georeference: Georeference | None = None
 ) -> list[dict[str, Any]]:
     """A GeoJSON feature for each region, which must be one face-connected piece."""
     if labels.ndim == 3:
@@ -45,7 +45,7 @@ def region_features(
     ]
 
 
-def _trace(labels: Ints) -> tuple[Ints, Longs]:
+def _trace(labels: Int32) -> tuple[Int32, Int64]:
     """The corners of all closed rings, and each ring's label and end. Outer rings come first."""
     # A corner is one end of a level edge. A ring has at least two such edges, and a repeated end.
     n_edges = 2 * (np.count_nonzero(labels[1:] != labels[:-1]) + labels.shape[1])
@@ -60,7 +60,7 @@ def _trace(labels: Ints) -> tuple[Ints, Longs]:
 
 @kernel
 def _trace_rows(
-    labels: Ints, start: int, stop: int, is_traced: Bools, corners: Ints, rings: Longs, count: int
+    labels: Int32, start: int, stop: int, is_traced: Bool, corners: Int32, rings: Int64, count: int
 ) -> int:
     """Follow each ring whose first top edge of a pixel lies in these rows."""
     for y in range(start, stop):
@@ -76,7 +76,7 @@ def _trace_rows(
 
 @kernel_part
 def _follow(
-    labels: Ints, first_x: int, first_y: int, is_traced: Bools, corners: Ints, filled: int
+    labels: Int32, first_x: int, first_y: int, is_traced: Bool, corners: Int32, filled: int
 ) -> int:
     """Walk from corner to corner with the region on the right, starting eastwards.
 
@@ -103,5 +103,5 @@ def _follow(
 
 
 @kernel_part
-def _holds(labels: Ints, label: int, x: int, y: int) -> bool:
+def _holds(labels: Int32, label: int, x: int, y: int) -> bool:
     return 0 <= y < labels.shape[0] and 0 <= x < labels.shape[1] and labels[y, x] == label

@@ -5,14 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Bytes, Ints, Longs
+from gcut.types.arrays import Int32, Int64, UInt8
 from gcut.types.runs import find_runs
 
 _MOST_LETTERS = 13  # Of one length
 _ZERO = ord("0")
 
 
-def coco_counts(labels: Ints, n_regions: int) -> list[str]:
+def coco_counts(labels: Int32, n_regions: int) -> list[str]:
     """For each region, the lengths of the runs outside and inside it, down the columns, as text."""
     flat = labels.ravel(order="F")
     starts, lengths = find_runs(flat)
@@ -24,7 +24,7 @@ def coco_counts(labels: Ints, n_regions: int) -> list[str]:
 
 
 @kernel
-def _compress(ends: Longs, size: int) -> Bytes:
+def _compress(ends: Int64, size: int) -> UInt8:
     """From the fourth on, a length is told from the last of its kind, five bits to a letter."""
     letters, count = np.empty(_MOST_LETTERS * (len(ends) + 1), np.uint8), 0
     start = last = before_last = 0

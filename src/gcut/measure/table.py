@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from gcut.measure.tally import Tally, tally_image
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
 from gcut.types.image import Image
 
 _NEARER = 0.25
@@ -16,7 +16,7 @@ _START_NAMES = ("box_front", "box_top", "box_left")
 _STOP_NAMES = ("box_back", "box_bottom", "box_right")
 
 
-def region_table(labels: Ints, n_regions: int, image: Image) -> dict[str, Array]:
+def region_table(labels: Int32, n_regions: int, image: Image) -> dict[str, Array]:
     """Columns by name, with a row for each region. See `Segmentation.table`."""
     return table_of(tally_image(labels, n_regions, image.pixels), image)
 
@@ -53,13 +53,13 @@ def table_of(tally: Tally, image: Image) -> dict[str, Array]:
     return table
 
 
-def region_boxes(labels: Ints, n_regions: int) -> Longs:
+def region_boxes(labels: Int32, n_regions: int) -> Int64:
     """Each region's first index on each axis, and then those that lie just past it."""
     tally = tally_image(labels, n_regions, np.empty((*labels.shape, 0)))
     return np.hstack([tally.starts, tally.stops])
 
 
-def _places(centres: Doubles, image: Image) -> dict[str, Array]:
+def _places(centres: Float64, image: Image) -> dict[str, Array]:
     """Centres, given in pixels from the image's corner, on the map or in the image's unit."""
     places = {}
     if image.spacing:
@@ -71,7 +71,7 @@ def _places(centres: Doubles, image: Image) -> dict[str, Array]:
     return places
 
 
-def _background(tally: Tally, means: Doubles, deviations: Doubles) -> Bools:
+def _background(tally: Tally, means: Float64, deviations: Float64) -> Bool:
     """The region of the largest box and its pockets, if together they span all the others.
 
     A pocket has that region's mean to within its deviation in every band. One that touches it
@@ -83,7 +83,7 @@ def _background(tally: Tally, means: Doubles, deviations: Doubles) -> Bools:
     leeway = np.ones(len(tally.labels))
     leeway[tally.pairs[(tally.pairs == widest + 1).any(axis=1)] - 1] = _NEARER
     gaps = abs(means - means[:, [widest]])
-    ground: Bools = np.all(gaps <= leeway * deviations[:, [widest]], axis=0)
+    ground: Bool = np.all(gaps <= leeway * deviations[:, [widest]], axis=0)
     ground[widest] = True
     ends = np.hstack([-tally.starts, tally.stops])
     return ground & np.array_equal(ends[ground].max(axis=0), ends.max(axis=0))

@@ -7,7 +7,7 @@ import numpy as np
 
 from gcut.graph.rag import distinct_pairs
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Array, Doubles, Ints, Longs, as_planes
+from gcut.types.arrays import Array, Float64, Int32, Int64, as_planes
 from gcut.types.runs import renumbered
 from gcut.types.strips import row_strips
 
@@ -37,24 +37,24 @@ class Tally(NamedTuple):
         Labels that touch, once, the lower first.
     """
 
-    labels: Longs
-    pixels: Longs
-    indices: Longs
-    starts: Longs
-    stops: Longs
-    faces: Longs
-    firsts: Doubles
-    sums: Doubles
-    squares: Doubles
-    pairs: Longs
+    labels: Int64
+    pixels: Int64
+    indices: Int64
+    starts: Int64
+    stops: Int64
+    faces: Int64
+    firsts: Float64
+    sums: Float64
+    squares: Float64
+    pairs: Int64
 
 
-def tally_image(labels: Ints, n_regions: int, pixels: Array) -> Tally:
+def tally_image(labels: Int32, n_regions: int, pixels: Array) -> Tally:
     """Tally a whole image."""
     return _tally(labels, np.arange(n_regions + 1), pixels, (0,) * labels.ndim, rim=0)
 
 
-def tally_tile(rimmed: Ints, pixels: Array, origin: Sequence[int]) -> Tally:
+def tally_tile(rimmed: Int32, pixels: Array, origin: Sequence[int]) -> Tally:
     """Tally the tile whose first pixel lies at `origin`.
 
     `rimmed` has the tile's labels and one more pixel on every side: 0 beyond the image.
@@ -93,7 +93,7 @@ def combine(tallies: Sequence[Tally]) -> Tally:
     )
 
 
-def _tally(local: Ints, labels: Longs, pixels: Array, origin: Sequence[int], rim: int) -> Tally:
+def _tally(local: Int32, labels: Int64, pixels: Array, origin: Sequence[int], rim: int) -> Tally:
     """`local` holds places in `labels`, which starts with 0. A picture is taken as one plane."""
     n_axes = local.ndim
     local = np.ascontiguousarray(local).reshape(-1, *local.shape[-2:])
@@ -135,13 +135,13 @@ def _tally(local: Ints, labels: Longs, pixels: Array, origin: Sequence[int], rim
 
 @kernel
 def _add_runs(
-    labels: Ints,
+    labels: Int32,
     corner: tuple[int, int, int],
-    values: Doubles,
-    counts: Longs,
-    places: Longs,
-    moments: Doubles,
-    pairs: Ints,
+    values: Float64,
+    counts: Int64,
+    places: Int64,
+    moments: Float64,
+    pairs: Int32,
 ) -> int:
     """Add the rows of `values`, which start at `corner`. Return how many pairs were noted."""
     plane, top, left = corner
@@ -164,7 +164,7 @@ def _add_runs(
 
 
 @kernel_part
-def _add_values(run: Doubles, is_first: bool, moments: Doubles) -> None:
+def _add_values(run: Float64, is_first: bool, moments: Float64) -> None:
     for band in range(run.shape[1]):
         if is_first:
             moments[_FIRST, band] = run[0, band]
@@ -178,7 +178,7 @@ def _add_values(run: Doubles, is_first: bool, moments: Doubles) -> None:
 
 
 @kernel_part
-def _add_place(plane: int, row: int, start: int, stop: int, place: Longs) -> None:
+def _add_place(plane: int, row: int, start: int, stop: int, place: Int64) -> None:
     firsts, lasts = (plane, row, start), (plane, row, stop - 1)
     for axis in range(3):
         place[_INDICES, axis] += (stop - start) * (firsts[axis] + lasts[axis]) // 2
@@ -188,7 +188,14 @@ def _add_place(plane: int, row: int, start: int, stop: int, place: Longs) -> Non
 
 @kernel_part
 def _add_faces(
-    labels: Ints, plane: int, row: int, start: int, stop: int, place: Longs, pairs: Ints, count: int
+    labels: Int32,
+    plane: int,
+    row: int,
+    start: int,
+    stop: int,
+    place: Int64,
+    pairs: Int32,
+    count: int,
 ) -> int:
     """Count the run's faces on the boundary, and note the regions that follow it on any axis."""
     depth, height, width = labels.shape
@@ -211,7 +218,7 @@ def _add_faces(
 
 
 @kernel_part
-def _note_pairs(region: int, others: Ints, pairs: Ints, count: int) -> int:
+def _note_pairs(region: int, others: Int32, pairs: Int32, count: int) -> int:
     last = region
     for other in others:
         if other != last and other != region and other != 0:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
 from gcut.metrics.matching import match_pixels
 from gcut.metrics.thinning import thinned
-from gcut.types.arrays import Bools
+from gcut.types.arrays import Bool
 from gcut.types.errors import InputError
 from gcut.types.method import check
 
@@ -70,7 +70,7 @@ def boundary_f(
     return boundary_scores(labels, truth, mask, tolerance).f
 
 
-def boundary_map(labels: ArrayLike, mask: ArrayLike | None = None) -> Bools:
+def boundary_map(labels: ArrayLike, mask: ArrayLike | None = None) -> Bool:
     """Boundaries one pixel wide, on the upper and left side. The edge of a mask is not one."""
     array, used = checked_labels(labels, mask)
     if array.ndim != 2:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.types.arrays import Array, Bools
+from gcut.types.arrays import Array, Bool
 from gcut.types.errors import InputError
 from gcut.types.image import Image
 
 Truth = ArrayLike | Sequence[ArrayLike]
 
 
-def checked_labels(labels: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Bools | None]:
+def checked_labels(labels: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Bool | None]:
     """The labels as an array, and the pixels to score: None for all."""
     image = getattr(labels, "image", None)
     array = _whole_numbers(labels, "labels")

@@ -10,7 +10,7 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import find, singletons
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Bools, Ints, Longs
+from gcut.types.arrays import Bool, Int32, Int64
 
 _GREEDY_RADIUS = 6
 
@@ -18,15 +18,15 @@ _GREEDY_RADIUS = 6
 class _Matching(NamedTuple):
     """Seekers look for targets. Both are numbered in raster order, and -1 is nobody."""
 
-    seekers: Longs  # Their rows and columns.
-    targets_before: Ints  # For each flat index, how many targets precede it.
+    seekers: Int64  # Their rows and columns.
+    targets_before: Int32  # For each flat index, how many targets precede it.
     height: int
     width: int
-    target_of: Ints
-    seeker_of: Ints
+    target_of: Int32
+    seeker_of: Int32
 
 
-def match_pixels(found: Bools, true: Bools, radius: float) -> Bools:
+def match_pixels(found: Bool, true: Bool, radius: float) -> Bool:
     """For each pixel of `found` in raster order, whether it has a true one within `radius`.
 
     The nearest pairs are made first, and then moved only as far as making more pairs requires.
@@ -37,7 +37,7 @@ def match_pixels(found: Bools, true: Bools, radius: float) -> Bools:
     return _largest_matching(true, found, radius).seeker_of >= 0
 
 
-def _largest_matching(seekers: Bools, targets: Bools, radius: float) -> _Matching:
+def _largest_matching(seekers: Bool, targets: Bool, radius: float) -> _Matching:
     height, width = targets.shape
     before = np.zeros(targets.size + 1, np.int32)
     np.cumsum(targets, out=before[1:])
@@ -67,7 +67,7 @@ def _pair_at_offset(matching: _Matching, down: int, right: int) -> None:
 
 
 @kernel
-def _augment(matching: _Matching, half_widths: Longs, in_reach: Bools) -> int:
+def _augment(matching: _Matching, half_widths: Int64, in_reach: Bool) -> int:
     """Search breadth first from all single seekers at once. Return how many pairs were gained.
 
     A seeker that finds no target at all loses its mark in `in_reach`, and never searches again.
@@ -107,7 +107,7 @@ def _augment(matching: _Matching, half_widths: Longs, in_reach: Bools) -> int:
 
 
 @kernel_part
-def _shift_pairs(matching: _Matching, reached_from: Ints, target: int) -> None:
+def _shift_pairs(matching: _Matching, reached_from: Int32, target: int) -> None:
     """Along the path to a free target, give each seeker the target that it reached."""
     while target >= 0:
         seeker = reached_from[target]

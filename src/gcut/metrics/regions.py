@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gcut.metrics.inputs import Truth, checked_labels, checked_truths
-from gcut.types.arrays import Array, Doubles
+from gcut.types.arrays import Array, Float64
 from gcut.types.runs import find_runs
 
 
@@ -84,7 +84,7 @@ def _compare(found: Array, true: Array) -> tuple[float, float, float]:
     )
 
 
-def _overlaps(found: Array, true: Array) -> tuple[Array, Array, Doubles]:
+def _overlaps(found: Array, true: Array) -> tuple[Array, Array, Float64]:
     """The row, column and count of each filled cell of the contingency table."""
     starts, lengths = find_runs(found, true)
     rows = np.unique(found[starts], return_inverse=True)[1]

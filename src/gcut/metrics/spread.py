@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from gcut.graph.rag import counts_and_sums
 from gcut.metrics.inputs import checked_labels
-from gcut.types.arrays import Array, Ints
+from gcut.types.arrays import Array, Int32
 from gcut.types.errors import InputError
 from gcut.types.image import ChannelAxis, Image
 from gcut.types.runs import renumbered
@@ -44,7 +44,7 @@ def sm(
     return _mean_spread(renumbered(found.ravel())[1], pixels.reshape(found.size, -1))
 
 
-def _mean_spread(regions: Ints, colours: Array) -> float:
+def _mean_spread(regions: Int32, colours: Array) -> float:
     count = int(regions.max()) + 1
     strips = row_strips(len(regions), 1, most=max(count, _STRIP_SIZE))
     sums, distances = np.zeros((count, 1 + colours.shape[1])), np.zeros(count)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from gcut.graph.offsets import strides
-from gcut.types.arrays import Bools
+from gcut.types.arrays import Bool
 
 _AROUND = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])
 
 
-def thinned(marks: Bools) -> Bools:
+def thinned(marks: Bool) -> Bool:
     """Lines one pixel wide, which join what the marks join."""
     framed = np.zeros(np.add(marks.shape, 2), bool)
     framed[1:-1, 1:-1] = marks
@@ -23,7 +23,7 @@ def thinned(marks: Bools) -> Bools:
     return framed[1:-1, 1:-1].copy()
 
 
-def _is_spare(around: Bools) -> Bools:
+def _is_spare(around: Bool) -> Bool:
     """The three conditions, on the eight neighbours that go anticlockwise from one side."""
     sides, corners, next_sides = around[::2], around[1::2], around[[2, 4, 6, 0]]
     crossings, *spans = (
@@ -32,5 +32,5 @@ def _is_spare(around: Bools) -> Bools:
     )
     span = np.minimum(*spans)
     is_behind = (around[1] | around[2] | ~around[7]) & around[0]
-    is_spare: Bools = (crossings == 1) & (span >= 2) & (span <= 3) & ~is_behind
+    is_spare: Bool = (crossings == 1) & (span >= 2) & (span <= 3) & ~is_behind
     return is_spare

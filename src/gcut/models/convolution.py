@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.runtime.simd import WIDTH, at_least, load, multiply_add, store
-from gcut.types.arrays import Array, Singles
+from gcut.runtime.simd import WIDTH, load, maximum, multiply_add, store
+from gcut.types.arrays import Array, Float32
 
 _RUN = 8  # The pixels that are summed at once: enough to keep the multipliers busy.
 
@@ -15,7 +15,7 @@ _RUN = 8  # The pixels that are summed at once: enough to keep the multipliers b
 class Maps(NamedTuple):
     """`framed[1 + row, 1 + column]` is a pixel. Beyond the frame is room for a run to overshoot."""
 
-    framed: Singles
+    framed: Float32
     height: int
     width: int
 
@@ -26,20 +26,20 @@ class Maps(NamedTuple):
         return cls(framed, height, width)
 
     @property
-    def pixels(self) -> Singles:
+    def pixels(self) -> Float32:
         return self.framed[1 : self.height + 1, 1 : self.width + 1]
 
 
 class Layer(NamedTuple):
-    """A convolution whose outputs are in blocks of `WIDTH`, and are kept above `floor`."""
+    """A convolution whose outputs are in blocks of `WIDTH`, and are kept above `clamp`."""
 
-    weights: Singles  # (blocks, rows, columns * inputs, WIDTH)
-    biases: Singles
+    weights: Float32  # (blocks, rows, columns * inputs, WIDTH)
+    biases: Float32
     stride: int
-    floor: float
+    clamp: float
 
     @classmethod
-    def of(cls, weights: Array, biases: Array, stride: int = 1, floor: float = 0.0) -> Self:
+    def of(cls, weights: Array, biases: Array, stride: int = 1, clamp: float = 0.0) -> Self:
         """Arrange weights of shape (rows, columns, inputs, outputs)."""
         spare = -len(biases) % WIDTH
         padded = np.pad(weights, [(0, 0), (0, 0), (0, 0), (0, spare)])
@@ -47,7 +47,7 @@ class Layer(NamedTuple):
             padded.reshape(len(weights), -1, padded.shape[3] // WIDTH, WIDTH), 2, 0
         )
         return cls(
-            aligned_copy(blocks), np.pad(biases, (0, spare)).astype(np.float32), stride, floor
+            aligned_copy(blocks), np.pad(biases, (0, spare)).astype(np.float32), stride, clamp
         )
 
     def blank_output(self, source: Maps) -> Maps:
@@ -59,7 +59,7 @@ class Layer(NamedTuple):
         _convolve(source.framed, *self, target.framed, target.width, start, stop)
 
 
-def aligned(shape: tuple[int, ...]) -> Singles:
+def aligned(shape: tuple[int, ...]) -> Float32:
     """An empty array that starts on a cache line. Loads that straddle two take twice as long."""
     size = math.prod(shape)
     room = np.empty(size + WIDTH, np.float32)
@@ -67,7 +67,7 @@ def aligned(shape: tuple[int, ...]) -> Singles:
     return room[start : start + size].reshape(shape)
 
 
-def aligned_copy(array: Array) -> Singles:
+def aligned_copy(array: Array) -> Float32:
     copy = aligned(array.shape)
     copy[...] = array
     return copy
@@ -75,9 +75,9 @@ def aligned_copy(array: Array) -> Singles:
 
 @kernel
 def add_doubled(
-    small: Singles, large: Singles, height: int, width: int, start: int, stop: int
+    small: Float32, large: Float32, height: int, width: int, start: int, stop: int
 ) -> None:
-    """Add rows of the framed `small`, enlarged twofold, to the framed `large` of the given size."""
+    """Add rows of `small`, upsampled twofold, to the framed `large` of the given size."""
     n_channels = large.shape[2]
     for row in range(2 * start, min(2 * stop, height)):
         for column in range(width):
@@ -89,7 +89,7 @@ def add_doubled(
 
 
 @kernel
-def _clear_frame(framed: Singles, height: int, width: int) -> None:
+def _clear_frame(framed: Float32, height: int, width: int) -> None:
     for row in range(len(framed)):
         line, is_inside = framed[row].reshape(-1), 0 < row <= height
         n_channels = framed.shape[2]
@@ -102,12 +102,12 @@ def _clear_frame(framed: Singles, height: int, width: int) -> None:
 
 @kernel
 def _convolve(
-    source: Singles,
-    weights: Singles,
-    biases: Singles,
+    source: Float32,
+    weights: Float32,
+    biases: Float32,
     stride: int,
-    floor: float,
-    target: Singles,
+    clamp: float,
+    target: Float32,
     width: int,
     start: int,
     stop: int,
@@ -138,4 +138,4 @@ def _convolve(
                 first = ((1 + row) * target.shape[1] + 1 + column) * n_outputs + block * WIDTH
                 for pixel, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)):
                     if column + pixel < width:
-                        store(target, first + pixel * n_outputs, at_least(total, floor))
+                        store(target, first + pixel * n_outputs, maximum(total, clamp))

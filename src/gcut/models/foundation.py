@@ -1,4 +1,9 @@
-"""Features from a pretrained vision model. This is the only module that needs PyTorch."""
+"""DINOv2's patch features. This is the only module that needs PyTorch.
+
+References
+----------
+M. Oquab et al., "DINOv2: Learning robust visual features without supervision", TMLR, 2024.
+"""
 
 import logging
 import math
@@ -16,7 +21,7 @@ import transformers
 from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
 from torch.nn import functional
 
-from gcut.types.arrays import Bytes, Singles
+from gcut.types.arrays import Float32, UInt8
 from gcut.types.errors import GcutError, OptionError
 
 MODEL_NAME = "facebook/dinov2-small"
@@ -79,14 +84,17 @@ def _quiet_libraries() -> Iterator[None]:
             transformers.logging.enable_progress_bar()
 
 
-def patch_features(model: Any, levels: Bytes) -> Singles:
+def patch_features(model: Any, normalised: UInt8) -> Float32:
     """(channels, rows, columns): the last layer's features, then how fast each layer's change."""
-    height, width = levels.shape[:2]
+    height, width = normalised.shape[:2]
     n_patches = min(max(height * width / _PATCH**2, _FEWEST_PATCHES), _MOST_PATCHES)
     rows = min(max(round(math.sqrt(n_patches * height / width)), 2), _MOST_PATCHES // 2)
     columns = max(round(n_patches / rows), 2)
     with torch.no_grad():
-        rgb = torch.tensor(levels, device=model.device).permute(2, 0, 1).expand(1, 3, -1, -1) / 255
+        rgb = (
+            torch.tensor(normalised, device=model.device).permute(2, 0, 1).expand(1, 3, -1, -1)
+            / 255
+        )
         size = _PATCH * rows, _PATCH * columns
         rgb = functional.interpolate(rgb, size, mode="bicubic", antialias=True)
         mean, deviation = rgb.new_tensor([_MEAN, _DEVIATION])[..., None, None]
@@ -100,7 +108,7 @@ def patch_features(model: Any, levels: Bytes) -> Singles:
         return torch.cat([last * N_FEATURES**0.5, 4 * changes - 3]).cpu().numpy()
 
 
-def sampled(features: Singles, shape: tuple[int, ...], step: int) -> Singles:
+def sampled(features: Float32, shape: tuple[int, ...], step: int) -> Float32:
     """(rows, columns, channels): the features at every `step`-th pixel of an image's shape."""
     rows, columns = ((torch.arange(0, side, step) + 0.5) * 2 / side - 1 for side in shape)
     grid = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
@@ -110,11 +118,11 @@ def sampled(features: Singles, shape: tuple[int, ...], step: int) -> Singles:
     return np.ascontiguousarray(maps[0].permute(1, 2, 0).numpy())
 
 
-def leading_directions(features: Singles, count: int) -> Singles:
+def leading_directions(features: Float32, count: int) -> Float32:
     """The features along the `count` directions in which they are longest."""
     vectors = torch.from_numpy(features).flatten(1)
     axes = torch.linalg.eigh(vectors @ vectors.T)[1][:, -count:]
-    kept: Singles = (axes.T @ vectors).unflatten(1, features.shape[1:]).numpy()
+    kept: Float32 = (axes.T @ vectors).unflatten(1, features.shape[1:]).numpy()
     return kept
 
 

@@ -1,19 +1,19 @@
-"""What the default method's cues hand to neighbour merging."""
+"""What a model predicts: a boundary map and an embedding."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcut.types.arrays import Bytes, Singles
+from gcut.types.arrays import Float32, UInt8
 
 
-class Evidence(NamedTuple):
+class Prediction(NamedTuple):
     """Where boundaries seem to be, and which places seem to belong together.
 
     Attributes
     ----------
     edges : ([depth,] height, width) array
-        The chance of a boundary beside each pixel.
+        The probability of a boundary beside each pixel.
     embedding : ([depth,] rows, columns, n) array
         A vector for each square of `patch_size` pixels, from the top left corner. Places with
         near vectors belong together.
@@ -21,13 +21,13 @@ class Evidence(NamedTuple):
         A vision model's features of the same squares, of about unit length.
     """
 
-    edges: Singles
-    embedding: Singles
+    edges: Float32
+    embedding: Float32
     patch_size: int
-    features: Singles | None = None
+    features: Float32 | None = None
 
     def cropped(self, part: tuple[slice, ...]) -> Self:
-        """The evidence for a part of the image that starts at the corner of a patch."""
+        """The prediction for a part of the image that starts at the corner of a patch."""
         patches = part[:-2] + tuple(
             slice(span.start // self.patch_size, None) for span in part[-2:]
         )
@@ -35,18 +35,18 @@ class Evidence(NamedTuple):
         return self._replace(edges=edges, embedding=embedding)
 
 
-def plain_evidence(levels: Bytes, workers: int) -> Evidence:
+def predict_plain(normalised: UInt8, workers: int) -> Prediction:
     """Edges that need no fitted weights, and no embedding."""
     from gcut.preprocess.contours import contours
 
-    cracks = np.nan_to_num(contours(levels * np.float32(100 / 255)), posinf=0)
+    cracks = np.nan_to_num(contours(normalised * np.float32(100 / 255)), posinf=0)
     edges = cracks.max(axis=0)
     np.maximum(edges[1:], cracks[0, :-1], out=edges[1:])
     np.maximum(edges[:, 1:], cracks[1, :, :-1], out=edges[:, 1:])
-    return Evidence(edges * edges, np.empty((1, 1, 0), np.float32), max(edges.shape))
+    return Prediction(edges * edges, np.empty((1, 1, 0), np.float32), max(edges.shape))
 
 
-def combined(views: list[Evidence]) -> Evidence:
+def combined(views: list[Prediction]) -> Prediction:
     """What any of several views of one picture shows."""
     if len(views) == 1:
         return views[0]

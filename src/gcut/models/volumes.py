@@ -1,29 +1,31 @@
-"""Evidence for a volume, from cues that know only pictures."""
+"""A prediction for a volume, from a 2-D model run on orthogonal slices."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gcut.models.prediction import Evidence
+from gcut.models.prediction import Prediction
 from gcut.preprocess.pyramid_level import folded, turn_alternate
-from gcut.types.arrays import Bytes
+from gcut.types.arrays import UInt8
 
-Sight = Callable[[Bytes, int], Evidence]
+Predictor = Callable[[UInt8, int], Prediction]
 
 _MOST_REPEATS = 3
 
 
-def volume_evidence(see: Sight, spacing: Sequence[float], levels: Bytes, workers: int) -> Evidence:
-    """Look at the slices across each axis.
+def predict_volume(
+    predict: Predictor, spacing: Sequence[float], normalised: UInt8, workers: int
+) -> Prediction:
+    """Predict on the slices across each axis.
 
     A boundary shows in at least two of the three directions, and noise seldom does, so the
     median of the three is taken. The embedding is that of the planes.
     """
 
-    def across(axis: int) -> Evidence:
+    def across(axis: int) -> Prediction:
         sizes = np.delete(spacing, axis)
         down, along = np.rint(sizes / sizes.min()).clip(max=_MOST_REPEATS).astype(int)
-        seen = _see_slices(see, np.moveaxis(levels, axis, 0), down, along, workers)
+        seen = _predict_slices(predict, np.moveaxis(normalised, axis, 0), down, along, workers)
         return seen._replace(edges=np.moveaxis(seen.edges, 0, axis))
 
     planes, second = across(0), across(1).edges
@@ -32,17 +34,19 @@ def volume_evidence(see: Sight, spacing: Sequence[float], levels: Bytes, workers
     return planes._replace(edges=np.clip(across(2).edges, lower, higher, out=lower))
 
 
-def _see_slices(see: Sight, slices: Bytes, down: int, along: int, workers: int) -> Evidence:
-    """See all slices as one picture, with each pixel repeated until it is about square."""
+def _predict_slices(
+    predict: Predictor, slices: UInt8, down: int, along: int, workers: int
+) -> Prediction:
+    """Predict on all slices as one picture, with each pixel repeated until it is about square."""
     depth, height, width = slices.shape[:3]
     picture = folded(slices)
     for axis, count in enumerate((down, along)):
         picture = picture.repeat(count, axis) if count > 1 else picture
-    edges, embedding, size, _ = see(picture, workers)
+    edges, embedding, size, _ = predict(picture, workers)
     if down * along > 1:
         edges = np.mean([edges[y::down, x::along] for y, x in np.ndindex(down, along)], axis=0)
     # Each patch of a slice takes the vector at its middle.
     rows, columns = (np.minimum(np.arange(0, n, size) + size // 2, n - 1) for n in (height, width))
     rows = turn_alternate(np.arange(depth * height).reshape(depth, height))[:, rows, None]
     vectors = embedding[rows * down // size, columns * along // size]
-    return Evidence(turn_alternate(edges.reshape(depth, height, width)), vectors, size)
+    return Prediction(turn_alternate(edges.reshape(depth, height, width)), vectors, size)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from skimage.color import hsv2rgb
 
-from gcut.types.arrays import Array, Doubles, Singles, is_lazy
+from gcut.types.arrays import Array, Float32, Float64, is_lazy
 
 _N_SAMPLES = 1 << 14
 _LEAST_COLOURS, _MOST_COLOURS = 254, 65_534  # What napari's 8-bit and 16-bit textures hold
@@ -17,9 +17,9 @@ class Colours:
 
     def __init__(self) -> None:
         self._sample: Array = np.empty(0, int)
-        self._hsv: Doubles = np.empty((0, 3))
+        self._hsv: Float64 = np.empty((0, 3))
 
-    def of(self, labels: Array, n_regions: int) -> Singles:
+    def of(self, labels: Array, n_regions: int) -> Float32:
         """An RGBA row for each of the next labels, from 0."""
         spread = np.arange(max(n_regions, _LEAST_COLOURS) + 1)[:, None] * _STRIDES % 1
         hsv = spread * (1, 0.4, 0.3) + (0, 0.6, 0.7)

@@ -7,12 +7,12 @@ import numpy as np
 from napari.components import Dims
 from napari.layers import Layer
 
-from gcut.types.arrays import Doubles
+from gcut.types.arrays import Float64
 
 Placement = dict[str, Any]  # A layer's transforms, units and axis names, as its arguments
 
 
-def placement_over(layer: Layer, origin: Doubles, widths: Doubles) -> Placement:
+def placement_over(layer: Layer, origin: Float64, widths: Float64) -> Placement:
     """That of a layer whose first pixel is at `origin` in this one's data, and `widths` wide."""
     shift = np.subtract(layer.data_to_world(origin), layer.data_to_world(0 * origin))
     return {
@@ -51,7 +51,7 @@ def _viewer_units(units: Sequence[Any], dims: Dims) -> Sequence[Any]:
     return tuple(dims.units or units)[-len(units) :]
 
 
-def _factors(units: Sequence[Any], wanted: Sequence[Any]) -> Doubles:
+def _factors(units: Sequence[Any], wanted: Sequence[Any]) -> Float64:
     """How many of the wanted unit each unit is, or 1 if they measure different things."""
     pairs = zip(units, wanted, strict=True)
     return np.array([(1 * a).m_as(b) if a.is_compatible_with(b) else 1 for a, b in pairs], float)

@@ -13,7 +13,7 @@ from gcut.napari_plugin.colours import Colours
 from gcut.napari_plugin.placement import Placement
 from gcut.napari_plugin.selection import Selection, full_size
 from gcut.tiling.grid import compute
-from gcut.types.arrays import Array, Singles, is_lazy
+from gcut.types.arrays import Array, Float32, is_lazy
 
 _OPACITY = 0.35
 _OVERVIEW_SIDE = 2048
@@ -112,7 +112,7 @@ class RegionsLayer:
         has_our_table = layer.features.empty if ours is None else layer.features.equals(ours)
         return layer if has_our_labels and has_our_table else None
 
-    def _add(self, selection: Selection, data: Any, colours: Singles) -> None:
+    def _add(self, selection: Selection, data: Any, colours: Float32) -> None:
         self.let_go()
         name = f"{selection.name} regions"
         layer = Labels(data, name=name, opacity=_OPACITY, **selection.placement)
@@ -128,7 +128,7 @@ class RegionsLayer:
             layers.append(layer)
         self.layer, self._name, self._was_edited = layer, layer.name, False
 
-    def _update(self, layer: Labels, data: Any, colours: Singles) -> None:
+    def _update(self, layer: Labels, data: Any, colours: Float32) -> None:
         if self._features is not None:
             layer.features = None  # Its rows are those of the old labels.
         if layer.colormap is self._colormap:
@@ -143,14 +143,14 @@ class RegionsLayer:
             if value is not old and not np.array_equal(value, old):
                 setattr(layer, name, value)
 
-    def _recolour(self, layer: Labels, colours: Singles) -> None:
+    def _recolour(self, layer: Labels, colours: Float32) -> None:
         if colours.shape != layer.colormap.colors.shape:
             self._set_colormap(layer, colours)
         elif not np.array_equal(colours, layer.colormap.colors):
             layer.colormap.colors[:] = colours  # A new colormap would draw the old labels again.
             layer.events.colormap()
 
-    def _set_colormap(self, layer: Labels, colours: Singles) -> None:
+    def _set_colormap(self, layer: Labels, colours: Float32) -> None:
         """A layer does not tell a new colormap that only one label is to show."""
         layer.colormap = self._colormap = CyclicLabelColormap(
             colors=colours, use_selection=layer.show_selected_label, selection=layer.selected_label

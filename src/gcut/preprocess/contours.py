@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from gcut.graph.offsets import Offset, ends, face_ends, moved
 from gcut.preprocess.gaussian import blurred
-from gcut.types.arrays import Bools, Singles
+from gcut.types.arrays import Bool, Float32
 from gcut.types.image import Aspect
 
 _FINE, _BROAD = 0.6, 1.5  # Widths of the blurs that place a contour and that weigh it.
@@ -22,7 +22,7 @@ _CLUTTER = 1.0
 _FAINTEST = 0.5  # In L* a pixel.
 
 
-def contours(colours: Singles, valid: Bools | None = None) -> Singles:
+def contours(colours: Float32, valid: Bool | None = None) -> Float32:
     """The contour strength, from 0 to 1, after each pixel along each axis: (axes, *shape).
 
     `colours` holds any bands on the scale of L*. A crack at the frame or at a masked pixel is
@@ -45,7 +45,7 @@ def contours(colours: Singles, valid: Bools | None = None) -> Singles:
     return strengths
 
 
-def slopes(colours: Singles, valid: Bools | None, blur: float, aspect: Aspect) -> Singles:
+def slopes(colours: Float32, valid: Bool | None, blur: float, aspect: Aspect) -> Float32:
     """The length of the blurred colours' gradient at each pixel."""
     steps = _squared_steps(colours, valid, blur, aspect)
     return np.sqrt(_at_pixels(steps if valid is None else steps * open_cracks(valid)))
@@ -56,7 +56,7 @@ def window(side: int, aspect: Aspect) -> list[int]:
     return [int(side / step) // 2 * 2 + 1 for step in aspect]
 
 
-def local_mean(values: Singles, valid: Bools | None, side: int | list[int]) -> Singles:
+def local_mean(values: Float32, valid: Bool | None, side: int | list[int]) -> Float32:
     """The mean over the valid pixels in a window. Masked pixels must hold 0."""
     mean = np.maximum(ndimage.uniform_filter(values, side), 0)
     if valid is not None:
@@ -64,7 +64,7 @@ def local_mean(values: Singles, valid: Bools | None, side: int | list[int]) -> S
     return mean
 
 
-def intervening_contour(strengths: Singles, offset: Offset) -> Singles:
+def intervening_contour(strengths: Float32, offset: Offset) -> Float32:
     """The strongest contour on the line from each pixel to the one at `offset`.
 
     `offset` goes forward in raster order. A line that leaves the picture or the mask gets infinity.
@@ -92,7 +92,7 @@ def _cracks_crossed(offset: Offset) -> Iterator[tuple[int, Offset]]:
         yield axis, min(before, tuple(place))
 
 
-def open_cracks(valid: Bools) -> Bools:
+def open_cracks(valid: Bool) -> Bool:
     """Which cracks lie between two valid pixels."""
     is_open = np.zeros((valid.ndim, *valid.shape), bool)
     for axis, (near, far) in enumerate(face_ends(valid.shape)):
@@ -100,7 +100,7 @@ def open_cracks(valid: Bools) -> Bools:
     return is_open
 
 
-def _squared_steps(colours: Singles, valid: Bools | None, blur: float, aspect: Aspect) -> Singles:
+def _squared_steps(colours: Float32, valid: Bool | None, blur: float, aspect: Aspect) -> Float32:
     """The squared change of the blurred colours across each crack."""
     smooth = partial(blurred, widths=[blur / side for side in aspect], tails=_TAILS)
     steps = np.zeros((len(aspect), *colours.shape[:-1]), np.float32)
@@ -121,9 +121,9 @@ def _peak(blur: float) -> float:
     return float(ndimage.gaussian_filter1d(np.ones(1), blur, mode="constant", truncate=_TAILS)[0])
 
 
-def _at_pixels(cracks: Singles) -> Singles:
+def _at_pixels(cracks: Float32) -> Float32:
     """Half the sum of the cracks around each pixel."""
-    total: Singles = cracks.sum(axis=0)
+    total: Float32 = cracks.sum(axis=0)
     for axis, (near, far) in enumerate(face_ends(total.shape)):
         total[far] += cracks[axis][near]
     return total / np.float32(2)

@@ -4,13 +4,13 @@ import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike
 
-from gcut.types.arrays import Array, Bools, Singles
+from gcut.types.arrays import Array, Bool, Float32
 from gcut.types.errors import InputError
 
 
 def checked_features(
-    features: ArrayLike, valid: Bools | None = None, most_bands: int = 16, n_axes: int = 2
-) -> tuple[Singles, Bools]:
+    features: ArrayLike, valid: Bool | None = None, most_bands: int = 16, n_axes: int = 2
+) -> tuple[Float32, Bool]:
     """The principal components of a ([planes,] rows, columns, n) map that covers the whole image.
 
     They have mean 0 and a mean squared length of 1, unless the map is constant. Also return which
@@ -40,15 +40,15 @@ def checked_features(
     return result, is_used
 
 
-def resampled(features: Singles, is_used: Bools, shape: tuple[int, ...]) -> Singles:
+def resampled(features: Float32, is_used: Bool, shape: tuple[int, ...]) -> Float32:
     """The map on another grid: each new cell takes the mean of the used cells that it covers."""
     bands = [_resized(band, shape) for band in np.moveaxis(features, -1, 0)]
-    result: Singles = np.stack(bands, axis=-1)
+    result: Float32 = np.stack(bands, axis=-1)
     result /= np.maximum(_resized(is_used, shape), 1e-6)[..., None]
     return result
 
 
-def _resized(band: Array, shape: tuple[int, ...]) -> Singles:
+def _resized(band: Array, shape: tuple[int, ...]) -> Float32:
     """Resize the last axis and turn it to the front, until all have had their turn."""
     for size in reversed(shape):
         lines = np.ascontiguousarray(band, np.float32).reshape(-1, band.shape[-1])

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Array, Singles
+from gcut.types.arrays import Array, Float32
 
 
-def blurred(values: Array, widths: Sequence[float], tails: float = 4) -> Singles:
+def blurred(values: Array, widths: Sequence[float], tails: float = 4) -> Float32:
     """As `scipy.ndimage.gaussian_filter`: mirrored at the frame, and cut off at `tails` widths."""
     result = np.require(values, np.float32, ("C", "W"))
     for axis, width in enumerate(widths):
@@ -22,7 +22,7 @@ def blurred(values: Array, widths: Sequence[float], tails: float = 4) -> Singles
 
 
 @kernel
-def _convolved(lines: Singles, stride: int, taps: Singles) -> Singles:
+def _convolved(lines: Float32, stride: int, taps: Float32) -> Float32:
     """Each line holds the places along one axis, with `stride` values at each."""
     result, size, reach = (
         np.zeros(lines.shape, np.float32),

@@ -4,7 +4,7 @@ import numpy as np
 
 from gcut.runtime.kernel import kernel, kernel_part
 from gcut.runtime.threads import over_rows
-from gcut.types.arrays import Bytes, Singles
+from gcut.types.arrays import Float32, UInt8
 
 _SRGB_TO_XYZ = np.array(
     [[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]]
@@ -13,7 +13,7 @@ _TO_SHARES_OF_WHITE = (_SRGB_TO_XYZ / _SRGB_TO_XYZ.sum(axis=1, keepdims=True)).a
 _CURVE_STEPS = 2048
 
 
-def _tables() -> tuple[Singles, Singles]:
+def _tables() -> tuple[Float32, Float32]:
     """sRGB's light for each level, and Lab's cube root with its straight foot."""
     coded, share = np.arange(256) / 255, np.arange(_CURVE_STEPS + 2) / _CURVE_STEPS
     light = np.where(coded > 0.04045, ((coded + 0.055) / 1.055) ** 2.4, coded / 12.92)
@@ -24,34 +24,38 @@ def _tables() -> tuple[Singles, Singles]:
 _LIGHT, _CURVE = _tables()
 
 
-def lab(levels: Bytes, is_rgb: bool, workers: int = 1) -> Singles:
+def lab(normalised: UInt8, is_rgb: bool, workers: int = 1) -> Float32:
     """CIE L*a*b* of sRGB levels, with the bands last.
 
     Grey, and bands that are not RGB, are each scaled to the range of L*: 0 to 100.
     """
     if not is_rgb:
-        return np.multiply(levels, np.float32(100 / 255), order="C")
-    levels, colours = np.ascontiguousarray(levels), np.empty(levels.shape, np.float32)
+        return np.multiply(normalised, np.float32(100 / 255), order="C")
+    normalised, colours = np.ascontiguousarray(normalised), np.empty(normalised.shape, np.float32)
 
     def convert(start: int, stop: int) -> None:
-        _convert(levels[start:stop].reshape(-1, 3), colours[start:stop].reshape(-1, 3))
+        _convert(normalised[start:stop].reshape(-1, 3), colours[start:stop].reshape(-1, 3))
 
-    over_rows(convert, len(levels), workers)
+    over_rows(convert, len(normalised), workers)
     return colours
 
 
-def brightness(colours: Singles, is_rgb: bool) -> Singles:
+def brightness(colours: Float32, is_rgb: bool) -> Float32:
     """One band from `lab`'s colours: L*, or else the mean of the bands."""
     if is_rgb:
         return colours[..., :1]
-    total: Singles = np.einsum("...b->...", colours)  # `sum` is slow along a short axis.
+    total: Float32 = np.einsum("...b->...", colours)  # `sum` is slow along a short axis.
     return total[..., None] / np.float32(colours.shape[-1])
 
 
 @kernel
-def _convert(levels: Bytes, colours: Singles) -> None:
-    for pixel in range(len(levels)):
-        light = _LIGHT[levels[pixel, 0]], _LIGHT[levels[pixel, 1]], _LIGHT[levels[pixel, 2]]
+def _convert(normalised: UInt8, colours: Float32) -> None:
+    for pixel in range(len(normalised)):
+        light = (
+            _LIGHT[normalised[pixel, 0]],
+            _LIGHT[normalised[pixel, 1]],
+            _LIGHT[normalised[pixel, 2]],
+        )
         x, y, z = _response(light, 0), _response(light, 1), _response(light, 2)
         colours[pixel, 0] = 116 * y - 16
         colours[pixel, 1] = 500 * (x - y)

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from gcut.graph.offsets import face_ends, strides
-from gcut.types.arrays import Array, Bools, Singles
+from gcut.types.arrays import Array, Bool, Float32
 
 _MOST_PAIRS = 20_000
 
 
-def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
+def touching_pairs(colours: Array, valid: Bool | None) -> Float32:
     """(2, n, bands) colours of valid pixels that touch: all of them, or a fixed sample."""
     shape, rng, pairs = colours.shape[:-1], np.random.default_rng(0), []
     for (near, far), stride in zip(face_ends(shape)[::-1], strides(shape)[::-1], strict=True):
@@ -25,7 +25,7 @@ def touching_pairs(colours: Array, valid: Bools | None) -> Singles:
     return colours.reshape(-1, colours.shape[-1]).take(np.hstack(pairs), axis=0).astype(np.float32)
 
 
-def usual_step(colours: Array, valid: Bools | None) -> float:
+def usual_step(colours: Array, valid: Bool | None) -> float:
     """The median distance between touching pixels: the noise, in all but the busiest images."""
     first, second = touching_pairs(colours, valid)
     return float(np.median(np.linalg.norm(first - second, axis=-1))) if len(first) else 0.0

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gcut.preprocess.pyramid_level import Storey
+from gcut.preprocess.pyramid_level import PyramidLevel
 from gcut.preprocess.value_range import over_patches
 from gcut.runtime.kernel import as_int, kernel
-from gcut.types.arrays import Bools, Bytes
+from gcut.types.arrays import Bool, UInt8
 
 _DEVIATIONS = 4.5
 _CLEAR_CORRELATION = 0.35  # Enough to show a scene, however few its pixels
@@ -16,27 +16,27 @@ _GLIMPSE = 500_000  # So many pixels tell most large images from noise.
 _FALSE_SPOTS = 1e-5  # The number that noise may be expected to show
 
 
-def holds_only_noise(storey: Storey) -> bool:
+def holds_only_noise(level: PyramidLevel) -> bool:
     """Whether an image is white noise, with no spot that stands out in the means of its blocks.
 
     One small thing is too little of a large image to show in the correlation of its pixels.
     """
-    colours, valid = storey.flat()
+    colours, valid = level.flat()
     top = slice(-(-_GLIMPSE // colours.shape[1]) + 1)
     if valid is None and len(colours) > top.stop and not _is_white(colours[top], None):
         return False
     if not _is_white(colours, valid):
         return False
-    while math.prod(storey.shape) > _LEAST_BLOCKS:
-        whole = tuple(slice(max(size // 2, 1)) for size in storey.shape)  # A part block is noisier.
-        colours, valid = storey.block_means((2,) * len(whole))
-        storey = Storey(colours[whole], None if valid is None else valid[whole])
-        if _has_spot(*storey.flat()):
+    while math.prod(level.shape) > _LEAST_BLOCKS:
+        whole = tuple(slice(max(size // 2, 1)) for size in level.shape)  # A part block is noisier.
+        colours, valid = level.block_means((2,) * len(whole))
+        level = PyramidLevel(colours[whole], None if valid is None else valid[whole])
+        if _has_spot(*level.flat()):
             return False
     return True
 
 
-def _has_spot(colours: Bytes, valid: Bools | None) -> bool:
+def _has_spot(colours: UInt8, valid: Bool | None) -> bool:
     """Whether a 2 x 2 patch is all so bright or dark that chance cannot explain it.
 
     If a share p of n independent values are that extreme, n p⁴ such patches are expected.
@@ -49,7 +49,7 @@ def _has_spot(colours: Bytes, valid: Bools | None) -> bool:
     return False
 
 
-def _is_white(colours: Bytes, valid: Bools | None) -> bool:
+def _is_white(colours: UInt8, valid: Bool | None) -> bool:
     """Whether neighbouring pixels are, in every band, no more alike than chance allows."""
     used = np.ones(colours.shape[:2], bool) if valid is None else valid
     chance = min(_DEVIATIONS / np.sqrt(2 * np.count_nonzero(used)), _CLEAR_CORRELATION)
@@ -58,7 +58,7 @@ def _is_white(colours: Bytes, valid: Bools | None) -> bool:
 
 
 @kernel
-def _correlation(colours: Bytes, used: Bools, band: int) -> float:
+def _correlation(colours: UInt8, used: Bool, band: int) -> float:
     """Between each pixel and the next one across or down."""
     count = total = squares = products = 0
     for down, across in ((0, 1), (1, 0)):

@@ -1,4 +1,4 @@
-"""Stretch pixels of any type and range to levels of 0 to 255."""
+"""Normalising pixels of any type and range to 0-255."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
@@ -7,7 +7,7 @@ import numpy as np
 
 from gcut.graph.offsets import face_ends
 from gcut.preprocess.value_range import Extremes, cache_strips, extremes, select, value_range
-from gcut.types.arrays import Array, Bools, Bytes, Doubles
+from gcut.types.arrays import Array, Bool, Float64, UInt8
 from gcut.types.image import Image
 
 # Off one half, so that a value which falls between two levels rounds alike in every float type.
@@ -32,8 +32,8 @@ class Survey(NamedTuple):
         return cls([extremes(pixels[..., :1] if is_grey else pixels, valid)], is_grey)
 
 
-class Stretch(NamedTuple):
-    """Gives levels that depend on neither type, range nor what masked pixels hold.
+class Normalisation(NamedTuple):
+    """A linear map to 0-255 that depends on neither type, range nor what masked pixels hold.
 
     Red, green and blue share one range, which keeps hues. Other bands may differ in unit, so
     each has its own, and noisy ones are then turned down until all are equally noisy.
@@ -51,18 +51,18 @@ class Stretch(NamedTuple):
         if len(ranges) == 1:
             return plain
         pixels, valid = _as_rows(sample)
-        noises = np.maximum(_noises(_levels(pixels, valid, ranges), valid), _CLEAN_NOISE)
+        noises = np.maximum(_noises(_normalised(pixels, valid, ranges), valid), _CLEAN_NOISE)
         least = noises[[high > low for low, high in ranges]].min(initial=255)
         return plain._replace(gains=(least / noises).tolist())
 
-    def levels(self, image: Image) -> Bytes:
+    def normalised(self, image: Image) -> UInt8:
         pixels, valid = _as_rows(image)
-        levels = _levels(pixels[..., :1] if self.is_grey else pixels, valid, self.ranges)
+        normalised = _normalised(pixels[..., :1] if self.is_grey else pixels, valid, self.ranges)
         if min(self.gains, default=1) < 1:
-            gains = np.resize(np.array(self.gains, np.float32), levels.shape[1:])
-            for rows in cache_strips(levels):
-                levels[rows] = np.rint(levels[rows] * gains)
-        return levels.reshape(*image.shape, -1)
+            gains = np.resize(np.array(self.gains, np.float32), normalised.shape[1:])
+            for rows in cache_strips(normalised):
+                normalised[rows] = np.rint(normalised[rows] * gains)
+        return normalised.reshape(*image.shape, -1)
 
     @property
     def widest(self) -> Range:
@@ -73,22 +73,22 @@ class Stretch(NamedTuple):
         return _contrast(self.widest)
 
 
-class Stretched(NamedTuple):
-    """Levels, the widest range of values that they span, and its `Job.contrast`."""
+class Normalised(NamedTuple):
+    """A normalised image, the widest range of values that it spans, and its `Job.contrast`."""
 
-    levels: Bytes
+    normalised: UInt8
     low: float
     high: float
     contrast: float
 
 
-def stretch(image: Image) -> Stretched:
-    """The levels of an image in memory."""
-    fitted = Stretch.of([Survey.of(image)], image)
-    return Stretched(fitted.levels(image), *fitted.widest, fitted.contrast)
+def normalise(image: Image) -> Normalised:
+    """Normalise an image in memory."""
+    fitted = Normalisation.of([Survey.of(image)], image)
+    return Normalised(fitted.normalised(image), *fitted.widest, fitted.contrast)
 
 
-def _as_rows(image: Image) -> tuple[Array, Bools | None]:
+def _as_rows(image: Image) -> tuple[Array, Bool | None]:
     """The pixels and their mask, with a volume's planes laid end to end."""
     valid = None if image.valid is None else image.valid.reshape(-1, image.shape[-1])
     return image.pixels.reshape(-1, *image.pixels.shape[-2:]), valid
@@ -104,32 +104,32 @@ def _contrast(span: Range) -> float:
     return (high - low) / (max(high, 0) - min(low, 0) or 1)
 
 
-def _levels(pixels: Array, valid: Bools | None, ranges: Sequence[Range]) -> Bytes:
+def _normalised(pixels: Array, valid: Bool | None, ranges: Sequence[Range]) -> UInt8:
     """There is one range for all bands, or one for each."""
     if pixels.dtype == np.uint8 and set(ranges) == {(0, 255)} and valid is None:
         return np.array(pixels, order="C")
     # Spread over a whole row, since NumPy is slow along a short axis.
     maps = np.transpose([(low, 255 / (high - low) if high > low else 0) for low, high in ranges])
     lows, slopes = np.broadcast_to(maps[:, None], (2, *pixels.shape[1:])).copy()
-    levels = np.empty(pixels.shape, np.uint8)
+    normalised = np.empty(pixels.shape, np.uint8)
     with np.errstate(all="ignore"):  # Masked pixels may hold anything.
         for rows in cache_strips(pixels):
             scaled = pixels[rows].astype(np.float64, order="C")
             scaled -= lows
             scaled *= slopes
             scaled += _ROUNDING
-            levels[rows] = scaled.clip(0, 255, out=scaled)
+            normalised[rows] = scaled.clip(0, 255, out=scaled)
     if valid is not None:
-        levels *= valid[..., None]
-    return levels
+        normalised *= valid[..., None]
+    return normalised
 
 
-def _noises(levels: Bytes, valid: Bools | None) -> Doubles:
+def _noises(normalised: UInt8, valid: Bool | None) -> Float64:
     """The mean step between neighbouring pixels, in each band."""
-    totals, count = np.zeros(levels.shape[-1]), 0
-    for first, second in face_ends(levels.shape[:2]):
-        steps = np.maximum(levels[first], levels[second])
-        steps -= np.minimum(levels[first], levels[second])
+    totals, count = np.zeros(normalised.shape[-1]), 0
+    for first, second in face_ends(normalised.shape[:2]):
+        steps = np.maximum(normalised[first], normalised[second])
+        steps -= np.minimum(normalised[first], normalised[second])
         used = np.ones(steps.shape[:2], bool) if valid is None else valid[first] & valid[second]
         if valid is not None:
             steps *= used[..., None]
@@ -138,7 +138,7 @@ def _noises(levels: Bytes, valid: Bools | None) -> Doubles:
     return totals / max(count, 1)
 
 
-def _is_grey(pixels: Array, valid: Bools | None) -> bool:
+def _is_grey(pixels: Array, valid: Bool | None) -> bool:
     strips = cache_strips(pixels)
     chunks = (select(pixels[rows], None if valid is None else valid[rows]) for rows in strips)
     return all(np.array_equal(rgb[..., 0], rgb[..., band]) for rgb in chunks for band in (1, 2))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Bytes, Doubles, Ints
+from gcut.types.arrays import Float64, Int32, UInt8
 
 
-def otsu_tables(levels: Bytes) -> Iterator[tuple[Ints, float]]:
+def otsu_tables(normalised: UInt8) -> Iterator[tuple[Int32, float]]:
     """For 1, 2, ... classes: the class of each of the 256 levels, and the mean squared error."""
-    counts = _histogram(levels.ravel())
+    counts = _histogram(normalised.ravel())
     present = np.flatnonzero(counts)
     areas, sums, squares = (
         np.append(0, (counts * np.arange(256) ** n)[present].cumsum()) for n in range(3)
@@ -27,15 +27,15 @@ def otsu_tables(levels: Bytes) -> Iterator[tuple[Ints, float]]:
 
 
 @kernel
-def _histogram(levels: Bytes) -> Doubles:
+def _histogram(normalised: UInt8) -> Float64:
     counts = np.zeros(256)
-    for level in levels:
+    for level in normalised:
         counts[level] += 1
     return counts
 
 
 @kernel
-def _add_class(areas: Doubles, sums: Doubles, explained: Doubles) -> Ints:
+def _add_class(areas: Float64, sums: Float64, explained: Float64) -> Int32:
     starts = np.zeros(len(areas), np.int32)
     for stop in range(len(areas) - 1, -1, -1):
         best = -np.inf

@@ -1,12 +1,12 @@
-"""Any number of bands as one or two pictures, grey or colour, for cues that know only those."""
+"""Principal component analysis (PCA) of the bands, for models that take only grey or RGB."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcut.preprocess.pyramid_level import Storey
-from gcut.types.arrays import Array, Bools, Bytes, Singles
+from gcut.preprocess.pyramid_level import PyramidLevel
+from gcut.types.arrays import Array, Bool, Float32, UInt8
 from gcut.types.strips import row_strips
 
 # Orthonormal. The leading component becomes lightness, and the next two become hue.
@@ -15,14 +15,14 @@ _SAMPLED_VALUES, _LEAST_PATCHES = 1 << 23, 16
 _FAINT = 0.25  # A second picture is not worth its time if its range is below this share.
 
 
-class Mixing(NamedTuple):
-    """Makes 1, 3 or 6 bands that show what differs from place to place."""
+class PCA(NamedTuple):
+    """Projects onto the 3 or 6 leading principal components. Grey and RGB stay as they are."""
 
-    weights: Singles | None = None  # None leaves the bands as they are.
-    shift: Singles | float = 0.0
+    weights: Float32 | None = None  # None leaves the bands as they are.
+    shift: Float32 | float = 0.0
 
     @classmethod
-    def of(cls, samples: Sequence[Storey]) -> Self:
+    def of(cls, samples: Sequence[PyramidLevel]) -> Self:
         if samples[0].colours.shape[-1] in (1, 3):
             return cls()
         diagonals = [_diagonals(*sample.flat()) for sample in samples]
@@ -49,24 +49,24 @@ class Mixing(NamedTuple):
         gain = 220 / max(float((highs - lows).max()), 1)
         return cls(gain * mix, 128 - gain * (lows + highs) / 2)
 
-    def views(self, storey: Storey) -> Storey:
+    def views(self, level: PyramidLevel) -> PyramidLevel:
         if self.weights is None:
-            return storey
-        levels = storey.colours.reshape(-1, len(self.weights))
-        mixed = np.empty((len(levels), self.weights.shape[1]), np.uint8)
-        for run in row_strips(*levels.shape, most=1 << 17):
-            mixed[run] = (levels[run] @ self.weights + self.shift).clip(0, 255)
-        views = mixed.reshape(*storey.shape, -1)
-        if storey.valid is not None:
-            views *= storey.valid[..., None]
-        return Storey(views, storey.valid)
+            return level
+        normalised = level.colours.reshape(-1, len(self.weights))
+        mixed = np.empty((len(normalised), self.weights.shape[1]), np.uint8)
+        for run in row_strips(*normalised.shape, most=1 << 17):
+            mixed[run] = (normalised[run] @ self.weights + self.shift).clip(0, 255)
+        views = mixed.reshape(*level.shape, -1)
+        if level.valid is not None:
+            views *= level.valid[..., None]
+        return PyramidLevel(views, level.valid)
 
 
-def _diagonals(levels: Bytes, valid: Bools | None) -> Array:
+def _diagonals(normalised: UInt8, valid: Bool | None) -> Array:
     """(2, bands, n) sums along the two diagonals of a sample of 2 x 2 patches."""
-    n_used = levels[..., 0].size if valid is None else np.count_nonzero(valid)
-    step = 2 + int(np.sqrt(n_used * levels.shape[2] / _SAMPLED_VALUES))
-    height, width = levels.shape[:2]
+    n_used = normalised[..., 0].size if valid is None else np.count_nonzero(valid)
+    step = 2 + int(np.sqrt(n_used * normalised.shape[2] / _SAMPLED_VALUES))
+    height, width = normalised.shape[:2]
     corners = [
         np.s_[y : height - 1 + y : step, x : width - 1 + x : step] for y, x in np.ndindex(2, 2)
     ]
@@ -74,11 +74,11 @@ def _diagonals(levels: Bytes, valid: Bools | None) -> Array:
         slice(None) if valid is None else np.all([valid[at] for at in corners], axis=0).ravel()
     )
     first, second, third, last = (
-        levels[at].reshape(-1, levels.shape[2])[is_whole] for at in corners
+        normalised[at].reshape(-1, normalised.shape[2])[is_whole] for at in corners
     )
     if len(first) < _LEAST_PATCHES:  # A line, or scattered pixels
         first = second = third = last = (
-            levels.reshape(-1, levels.shape[2]) if valid is None else levels[valid]
+            normalised.reshape(-1, normalised.shape[2]) if valid is None else normalised[valid]
         )
     sums = np.empty((2, *first.T.shape), np.uint16)
     np.add(first.T, last.T, out=sums[0], dtype=np.uint16)

@@ -1,18 +1,18 @@
-"""An image at one size, and the plain things that are done with it."""
+"""One level of an image pyramid, and its block means."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Array, Bools, Bytes, as_planes
+from gcut.types.arrays import Array, Bool, UInt8, as_planes
 
 
-class Storey(NamedTuple):
-    """Levels, and where they are valid. Masked pixels hold 0."""
+class PyramidLevel(NamedTuple):
+    """A normalised image, and where it is valid. Masked pixels hold 0."""
 
-    colours: Bytes
-    valid: Bools | None
+    colours: UInt8
+    valid: Bool | None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,7 +51,7 @@ def turn_alternate(planes: Array) -> Array:
     return planes
 
 
-def filled(values: Array, valid: Bools | None) -> Array:
+def filled(values: Array, valid: Bool | None) -> Array:
     """Give masked pixels the values of the nearest valid one, so that a mask makes no edge."""
     if valid is None:
         return values
@@ -64,7 +64,7 @@ def filled(values: Array, valid: Bools | None) -> Array:
 
 @kernel
 def _average(
-    colours: Bytes, valid: Bools, means: Bytes, is_used: Bools, sides: tuple[int, ...]
+    colours: UInt8, valid: Bool, means: UInt8, is_used: Bool, sides: tuple[int, ...]
 ) -> None:
     """Add up the lines of one row of blocks, and then each block's stretch of the sum."""
     depth, height, width, n_bands = colours.shape

@@ -1,4 +1,4 @@
-"""Tells a field of small things, such as cells on a slide, from a photo's fine texture."""
+"""Tells a field of small objects, such as cells on a slide, from a photo's fine texture."""
 
 from typing import NamedTuple, Self
 
@@ -8,7 +8,7 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces
 from gcut.measure.tally import tally_image
 from gcut.preprocess.value_range import over_patches
-from gcut.types.arrays import Bools, Bytes, Doubles, Ints, Longs
+from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8
 
 _CLEAR_OF_NOISE = 2.5  # Times the median step
 _FAINTEST = 1 / 8  # Of the steepest step
@@ -21,14 +21,14 @@ _LONGEST = 4  # A thin thing may be so many times as long as a small one is wide
 class _Islands(NamedTuple):
     """The connected pieces of the steep places, and those of the flat ones."""
 
-    is_steep: Bools
-    areas: Longs
-    core_areas: Doubles  # Of the distinct steps
-    lengths: Longs  # The longer side of the box
-    touching: Ints
+    is_steep: Bool
+    areas: Int64
+    core_areas: Float64  # Of the distinct steps
+    lengths: Int64  # The longer side of the box
+    touching: Int32
 
     @classmethod
-    def of(cls, steps: Bytes, used: Bools, threshold: float) -> Self:
+    def of(cls, steps: UInt8, used: Bool, threshold: float) -> Self:
         is_steep, is_distinct = steps > int(threshold), steps > int(_DISTINCT * threshold)
         pieces, count = connected_pieces(is_steep, used)
         pieces += 1
@@ -38,15 +38,15 @@ class _Islands(NamedTuple):
         lengths = (tally.stops - tally.starts).max(axis=1)
         return cls(grades > 0, areas, core_areas, lengths, tally.pairs.astype(np.int32) - 1)
 
-    def thicknesses(self, longest: float) -> Doubles:
+    def thicknesses(self, longest: float) -> Float64:
         """The mean width of each island with all that it encloses, or inf if it is too long."""
         is_short = self.lengths < longest
         joined = self.touching[is_short[self.touching].all(axis=1)]
-        things = connected_groups(len(is_short), joined)
-        return np.where(is_short, np.bincount(things, self.areas)[things] / self.lengths, np.inf)
+        objects = connected_groups(len(is_short), joined)
+        return np.where(is_short, np.bincount(objects, self.areas)[objects] / self.lengths, np.inf)
 
 
-def width_of_small_things(colours: Bytes, valid: Bools | None, narrower_than: float) -> float:
+def width_of_small_objects(colours: UInt8, valid: Bool | None, narrower_than: float) -> float:
     """The usual width of the things that make up most of a picture, or 0 if they are not small.
 
     In a photo the steep places run together into a web, and so do the flat ones. In a field the
@@ -61,7 +61,7 @@ def width_of_small_things(colours: Bytes, valid: Bools | None, narrower_than: fl
     islands = _Islands.of(steps, used, threshold)
     areas, has_core = islands.areas, islands.core_areas > 0
     n_used, n_steep = areas.sum(), areas[islands.is_steep].sum()
-    # In a drawing, whose steps are all sharp, a few small things are enough. No BSDS500 train
+    # In a drawing, whose steps are all sharp, a few small objects are enough. No BSDS500 train
     # photo is that sharp, or reaches any of the larger shares at its own size.
     is_drawing = islands.core_areas.sum() > 0.7 * n_steep
     is_bare = n_steep < _BARE * n_used
@@ -76,7 +76,7 @@ def width_of_small_things(colours: Bytes, valid: Bools | None, narrower_than: fl
     return 0.0
 
 
-def _steps(colours: Bytes, valid: Bools | None) -> tuple[Bytes, Bools]:
+def _steps(colours: UInt8, valid: Bool | None) -> tuple[UInt8, Bool]:
     """The greatest difference within each 2 x 2 patch, and which patches are whole."""
     ranges = over_patches(np.maximum, colours) - over_patches(np.minimum, colours)
     steps = ranges[..., 0].copy()

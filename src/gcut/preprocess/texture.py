@@ -4,12 +4,12 @@ import numpy as np
 from scipy import ndimage
 
 from gcut.preprocess.pyramid_level import filled
-from gcut.types.arrays import Bools, Singles
+from gcut.types.arrays import Bool, Float32
 
 _GRAIN, _LEAST_PATCH = 5, 11  # In pixels
 
 
-def roughness(lightness: Singles, valid: Bools | None) -> Singles:
+def roughness(lightness: Float32, valid: Bool | None) -> Float32:
     """The usual step down and across, near each pixel of one band: (height, width, 2).
 
     The opening removes the ridge that a lone edge makes, which would otherwise be a region.

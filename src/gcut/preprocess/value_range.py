@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.types.arrays import Array, Bools
+from gcut.types.arrays import Array, Bool
 from gcut.types.strips import row_strips
 
 _SPOT_ROWS = 2  # The rows of patches that a spot of 3 x 3 pixels fills
@@ -24,7 +24,7 @@ class Extremes(NamedTuple):
     n_rows: int
 
 
-def extremes(pixels: Array, valid: Bools | None) -> Extremes:
+def extremes(pixels: Array, valid: Bool | None) -> Extremes:
     low, high, row_lows, row_highs = np.inf, -np.inf, [], []
     for rows in cache_strips(pixels):
         rows = slice(rows.start, rows.stop + 1)
@@ -65,7 +65,7 @@ def over_patches(combine: np.ufunc, values: Array) -> Array:
     return patches
 
 
-def select(values: Array, used: Bools | None) -> Array:
+def select(values: Array, used: Bool | None) -> Array:
     return values if used is None or used.all() else values[used]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcut.types.arrays import Array, Bytes, Doubles
+from gcut.types.arrays import Array, Float64, UInt8
 from gcut.types.image import RGB, Image
 from gcut.types.strips import row_strips
 
@@ -18,7 +18,7 @@ _GREEN_AND_MAGENTA = ((0, 1, 0), (1, 0, 1))
 _CHEQUER_GREYS = np.array([204, 230], np.uint8)
 
 
-def display(image: Image) -> Bytes:
+def display(image: Image) -> UInt8:
     """A new ([depth,] height, width, 3) picture, chequered where the image is masked.
 
     Photos are shown as they are, and other data stretched. Bands named red, green and blue give
@@ -41,7 +41,7 @@ def display(image: Image) -> Bytes:
     return picture
 
 
-def chequer(picture: Bytes, image: Image) -> None:
+def chequer(picture: UInt8, image: Image) -> None:
     """Draw the usual pattern for transparency where the image is masked."""
     if image.valid is not None:
         side = max(max(image.shape) // 80, 4)
@@ -68,7 +68,7 @@ def _sample(pixels: Array, valid: Array | None) -> Array:
     return np.concatenate(parts)
 
 
-def _stretch(pixels: Array, sample: Array, is_colour: bool, picture: Bytes) -> None:
+def _stretch(pixels: Array, sample: Array, is_colour: bool, picture: UInt8) -> None:
     exact = np.float32 if pixels.itemsize <= 2 else np.float64
     # One range for red, green and blue keeps hues. Other bands may differ in unit.
     values = (sample.reshape(1, -1) if is_colour else sample.T).astype(exact, order="C")
@@ -99,7 +99,7 @@ def _percentiles(values: Array, percents: tuple[float, ...]) -> Array:
     return np.sort(values)[..., ranks].T
 
 
-def _tints(n_bands: int) -> Doubles:
+def _tints(n_bands: int) -> Float64:
     """A colour for each band, such that all together are white."""
     if n_bands <= 2:
         return np.array(_GREEN_AND_MAGENTA if n_bands == 2 else [(1, 1, 1)], np.float64)

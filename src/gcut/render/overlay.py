@@ -8,7 +8,7 @@ import numpy as np
 from gcut.graph.rag import counts_and_sums
 from gcut.render.display import chequer, display
 from gcut.render.slices import draw_slices
-from gcut.types.arrays import Bools, Bytes, Ints, Longs
+from gcut.types.arrays import Bool, Int32, Int64, UInt8
 from gcut.types.image import Image
 from gcut.types.strips import row_strips
 
@@ -18,7 +18,7 @@ _SCREEN = 640  # Lines are about one pixel wide when the longer side is shown at
 _REGION_PER_LINE = 24  # Among small regions, they are thinner.
 
 
-def draw_outlines(labels: Ints, n_regions: int, image: Image) -> Bytes:
+def draw_outlines(labels: Int32, n_regions: int, image: Image) -> UInt8:
     """The image with a line along each boundary, shaded on both sides to show on any colour."""
     picture = display(image)
     if image.is_volume:
@@ -42,13 +42,13 @@ def draw_outlines(labels: Ints, n_regions: int, image: Image) -> Bytes:
     return picture
 
 
-def draw_mean_colours(labels: Ints, n_regions: int, image: Image) -> Bytes:
+def draw_mean_colours(labels: Int32, n_regions: int, image: Image) -> UInt8:
     """Each region filled with its mean colour."""
     picture = display(image)
     sums = counts_and_sums(labels, n_regions + 1, picture)
     means = np.rint(sums[:, 1:] / np.maximum(sums[:, :1], 1)).astype(np.uint8)
 
-    def fill(labels: Ints, plane: Image) -> Bytes:
+    def fill(labels: Int32, plane: Image) -> UInt8:
         for rows in row_strips(*labels.shape):
             plane.pixels[rows] = means.take(labels[rows], axis=0)
         chequer(plane.pixels, plane)
@@ -59,7 +59,7 @@ def draw_mean_colours(labels: Ints, n_regions: int, image: Image) -> Bytes:
     return fill(labels, Image(picture, image.valid))
 
 
-def cut_out(labels: Ints, boxes: Longs, image: Image) -> Iterator[Bytes]:
+def cut_out(labels: Int32, boxes: Int64, image: Image) -> Iterator[UInt8]:
     """Each region's box as RGBA, with nothing but zeros outside the region."""
     is_plain = image.pixels.dtype == np.uint8 and (image.is_rgb or image.pixels.shape[-1] == 1)
     picture = image.pixels if is_plain else display(image)
@@ -72,7 +72,7 @@ def cut_out(labels: Ints, boxes: Longs, image: Image) -> Iterator[Bytes]:
         yield piece
 
 
-def _thicken(marks: Bools, back: int, forward: int) -> None:
+def _thicken(marks: Bool, back: int, forward: int) -> None:
     """Spread marks up and left by `back` pixels, and down and right by `forward`."""
     for view in (marks, marks.T):
         for _ in range(back):

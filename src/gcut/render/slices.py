@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
 
-from gcut.types.arrays import Array, Bytes, Ints
+from gcut.types.arrays import Array, Int32, UInt8
 from gcut.types.image import Image
 
 _AXIS_NAMES = ("plane", "row", "column")
@@ -17,14 +17,14 @@ _PAPER, _INK = (250, 250, 248), (60, 60, 68)
 
 
 def draw_slices(
-    labels: Ints, picture: Bytes, image: Image, draw: Callable[[Ints, Image], Bytes]
-) -> Bytes:
+    labels: Int32, picture: UInt8, image: Image, draw: Callable[[Int32, Image], UInt8]
+) -> UInt8:
     """Lay out what `draw` makes of each slice of `labels` and of the volume's RGB `picture`."""
     extents = np.multiply(image.shape, image.spacing or 1)
     zoom = np.clip(max(image.shape), _LEAST_SIDE, _MOST_SIDE) / extents.max()
     sides = [max(round(extent * zoom), 1) for extent in extents]
 
-    def panel(axis: int, index: int) -> Bytes:
+    def panel(axis: int, index: int) -> UInt8:
         def cut(volume: Array) -> Array:
             plane = np.moveaxis(volume, axis, 0)[index]
             return nearest(plane, *sides[:axis], *sides[axis + 1 :])
@@ -49,7 +49,7 @@ def nearest(picture: Array, height: int, width: int) -> Array:
     return np.asarray(picture[np.ix_(rows, columns)])
 
 
-def _telling_slices(labels: Ints, axis: int) -> list[int]:
+def _telling_slices(labels: Int32, axis: int) -> list[int]:
     """The middle slice of each stretch of the axis or, if that has little boundary, its busiest.
 
     So a small object is not missed.
@@ -63,7 +63,7 @@ def _telling_slices(labels: Ints, axis: int) -> list[int]:
     return chosen
 
 
-def _lay_out(rows: list[dict[str, Bytes]]) -> Bytes:
+def _lay_out(rows: list[dict[str, UInt8]]) -> UInt8:
     """Rows of pictures, each under its caption."""
     sizes = np.array([next(iter(row.values())).shape[:2] for row in rows])
     tops = np.cumsum([_GAP, *sizes[:, 0] + _CAPTION + _GAP]).tolist()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from gcut.types.hierarchy import Scales, StableRange
+from gcut.types.hierarchy import Hierarchy, StableRange
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 28, 322, 22, 172
 _LEAST_LABELLED_WIDTH = 18
@@ -11,11 +11,11 @@ _LEAST_LABELLED_WIDTH = 18
 Axis = Callable[[float], float]
 
 
-def alpha_section(scales: Scales) -> str:
+def alpha_section(hierarchy: Hierarchy) -> str:
     """The plot with its caption as HTML, or nothing if no range of alpha was searched."""
-    if not scales.ranges or scales.ranges[0].alpha_low == scales.ranges[-1].alpha_high:
+    if not hierarchy.ranges or hierarchy.ranges[0].alpha_low == hierarchy.ranges[-1].alpha_high:
         return ""
-    chosen = [found for found in scales.ranges if found.n_regions == scales.n_chosen]
+    chosen = [found for found in hierarchy.ranges if found.n_regions == hierarchy.n_chosen]
     caption = "α sets the scale of the cut, and D is how much the parts of a region differ. "
     if chosen:
         low, high, count, _ = max(chosen, key=lambda found: found.alpha_high / found.alpha_low)
@@ -23,9 +23,9 @@ def alpha_section(scales: Scales) -> str:
         caption += f"the count stays at {count}."
     else:
         caption += "The count is not one of the steps: no cut stood out."
-    shapes = "".join(_shapes(scales.ranges, scales.n_chosen))
+    shapes = "".join(_shapes(hierarchy.ranges, hierarchy.n_chosen))
     return (
-        f"<section><h2>Why {scales.n_chosen}?</h2>"
+        f"<section><h2>Why {hierarchy.n_chosen}?</h2>"
         f'<svg viewBox="0 0 324 206" role="img" aria-label="D against alpha">{shapes}</svg>'
         f"<p>{caption} Click a step to see that many regions.</p></section>"
     )

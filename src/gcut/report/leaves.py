@@ -26,10 +26,10 @@ _PLACES = {
 
 def describe_leaves(result: Segmentation, height: int, width: int) -> dict[str, Any]:
     """The leaves' map at the given size, their merges, and their figures at full size."""
-    scales = result.scales
-    count = min(max(2 * result.n_regions, _LEAST_LEAVES), scales.n_atoms)
+    hierarchy = result.scales
+    count = min(max(2 * result.n_regions, _LEAST_LEAVES), hierarchy.n_leaves)
     finest = result.at(count)
-    leaf_of_atom = cut_tree(scales.tree, scales.n_atoms, count) + 1
+    shown_leaf_of = cut_tree(hierarchy.tree, hierarchy.n_leaves, count) + 1
     bands = result.image.band_names[:_MOST_BANDS]
     columns = dict(_PLACES)
     for band, name in enumerate(bands):
@@ -40,7 +40,9 @@ def describe_leaves(result: Segmentation, height: int, width: int) -> dict[str, 
         "height": height,
         "width": width,
         "map": _packed(nearest(finest.labels, height, width), "<i4"),
-        "merges": _packed(leaf_of_atom[scales.tree.merges[scales.n_atoms - count :]], "<i4"),
+        "merges": _packed(
+            shown_leaf_of[hierarchy.tree.merges[hierarchy.n_leaves - count :]], "<i4"
+        ),
         "bands": bands,
         "columns": list(columns),
         "figures": _packed(np.column_stack([table[name] for name in columns.values()]), "<f8"),

@@ -18,7 +18,7 @@ from gcut.render.display import display
 from gcut.report.alpha_plot import alpha_section
 from gcut.report.leaves import describe_leaves
 from gcut.segmentation import Segmentation
-from gcut.types.arrays import Bytes
+from gcut.types.arrays import UInt8
 
 _SCRIPTS = ("regions.js", "viewer.js", "controls.js")
 _LONGEST_SIDE = 2400
@@ -72,7 +72,7 @@ def _setting(name: str, value: Any) -> str:
     return "" if value is None else f"<dt>{escape(name)}</dt><dd>{escape(str(value))}</dd>"
 
 
-def _photo(pixels: Bytes, height: int, width: int) -> str:
+def _photo(pixels: UInt8, height: int, width: int) -> str:
     """The picture as a data URL, with none of the file's metadata."""
     picture = PIL.Image.fromarray(pixels).resize((width, height), reducing_gap=2)
     is_small = height * width <= _MOST_LOSSLESS_PIXELS

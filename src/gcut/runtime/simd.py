@@ -14,12 +14,12 @@ WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-class _Lanes(types.Type):
+class _Vector(types.Type):
     pass
 
 
-_lanes = _Lanes("Lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_vector = _Vector("Lanes")
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _load(_: Any, array: Any, offset: Any) -> Any:
@@ -28,50 +28,50 @@ def _load(_: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values), align=4)
 
-    return _lanes(array, types.intp), generate
+    return _vector(array, types.intp), generate
 
 
-def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """`store(array, offset, lanes)`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
 
-    return types.none(array, types.intp, lanes), generate
+    return types.none(array, types.intp, vector), generate
 
 
-def _multiply_add(_: Any, factor: Any, lanes: Any, addend: Any) -> Any:
+def _multiply_add(_: Any, factor: Any, vector: Any, addend: Any) -> Any:
     """`multiply_add(factor, lanes, addend)`: `factor * lanes + addend`. `factor` may be a float."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
         fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{WIDTH}f32")
-        factors = values[0] if factor == _lanes else _spread(builder, values[0])
+        factors = values[0] if factor == _vector else _spread(builder, values[0])
         return builder.call(fused, [factors, *values[1:]])
 
-    return _lanes(factor if factor == _lanes else types.float32, lanes, addend), generate
+    return _vector(factor if factor == _vector else types.float32, vector, addend), generate
 
 
-def _at_least(_: Any, lanes: Any, floor: Any) -> Any:
-    """`at_least(lanes, floor)`: the greater of each float and `floor`."""
+def _maximum(_: Any, vector: Any, least: Any) -> Any:
+    """`at_least(lanes, floor)`: the greater of each float and `least`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        floors = _spread(builder, values[1])
-        return builder.select(builder.fcmp_ordered(">", values[0], floors), values[0], floors)
+        leasts = _spread(builder, values[1])
+        return builder.select(builder.fcmp_ordered(">", values[0], leasts), values[0], leasts)
 
-    return _lanes(lanes, types.float32), generate
+    return _vector(vector, types.float32), generate
 
 
-def _up_to_one(_: Any, lanes: Any) -> Any:
+def _up_to_one(_: Any, vector: Any) -> Any:
     """`up_to_one(lanes)`: 1 for each float that is at most 1, and 0 for the others."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.uitofp(builder.fcmp_ordered("<=", values[0], _VECTOR(1.0)), _VECTOR)
 
-    return _lanes(lanes), generate
+    return _vector(vector), generate
 
 
-def _total(_: Any, lanes: Any) -> Any:
+def _total(_: Any, vector: Any) -> Any:
     """`total(lanes)`: the sum of the floats, by halves."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -81,7 +81,7 @@ def _total(_: Any, lanes: Any) -> Any:
             sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, partners))
         return builder.extract_element(sums, ir.IntType(32)(0))
 
-    return types.float32(lanes), generate
+    return types.float32(vector), generate
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -94,5 +94,5 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
-load, store, multiply_add, at_least = map(intrinsic, (_load, _store, _multiply_add, _at_least))
+load, store, multiply_add, maximum = map(intrinsic, (_load, _store, _multiply_add, _maximum))
 up_to_one, total = map(intrinsic, (_up_to_one, _total))

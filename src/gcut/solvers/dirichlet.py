@@ -11,7 +11,7 @@ from gcut.runtime import progress
 from gcut.runtime.kernel import kernel
 from gcut.solvers.multigrid import DAMPING, Level
 from gcut.solvers.weighted_graph import SparseGraph, WeightedGraph
-from gcut.types.arrays import Array, Bools, Doubles, Ints
+from gcut.types.arrays import Array, Bool, Float64, Int32
 
 _MOST_ROUNDS, _STEPS_PER_ROUND = 20, 6
 _STIFF = 0.2  # Of the links within a group
@@ -46,7 +46,7 @@ class GroundedLevel(Level):
     def centred(self, vectors: Array) -> Array:
         return vectors  # The ground leaves no trivial eigenvector.
 
-    def _coarsened(self) -> tuple[Ints, Level]:
+    def _coarsened(self) -> tuple[Int32, Level]:
         groups, coarse, leaks = _grouped(self.graph, self._leaks, np.zeros(len(self._leaks), bool))
         if isinstance(self.graph, SparseGraph):
             # Pairs are paired again, but not those that move as one: smoothing would miss that.
@@ -57,7 +57,7 @@ class GroundedLevel(Level):
         return groups, GroundedLevel(self._with_workers(coarse), leaks)
 
     @cached_property
-    def _inverse(self) -> Doubles:
+    def _inverse(self) -> Float64:
         matrix = self.graph.as_sparse().dense_laplacian() + np.diag(self._leaks[self.graph.nodes])
         return np.asarray(np.linalg.inv(matrix), np.float64)
 
@@ -69,8 +69,8 @@ class GroundedLevel(Level):
 
 
 def _grouped(
-    graph: WeightedGraph, leaks: Array, is_loner: Bools
-) -> tuple[Ints, SparseGraph, Doubles]:
+    graph: WeightedGraph, leaks: Array, is_loner: Bool
+) -> tuple[Int32, SparseGraph, Float64]:
     """Each place's group, and the groups' graph and leaks.
 
     A node that the ground holds harder than its links do joins no group, which it would pin.

@@ -7,7 +7,7 @@ import numpy as np
 
 from gcut.runtime.kernel import kernel_part
 from gcut.runtime.simd import WIDTH, load, multiply_add, store
-from gcut.types.arrays import Ints, Singles
+from gcut.types.arrays import Float32, Int32
 
 NEGLIGIBLE = np.float32(1e-18)  # A smaller share counts as none.
 _PANEL = 32  # Pivots at a time: their rows stay in the cache while the others pass.
@@ -15,7 +15,7 @@ _PANEL = 32  # Pivots at a time: their rows stay in the cache while the others p
 
 @kernel_part
 def reduce_front(
-    matrix: Singles, stride: int, members: Ints, n_pivots: int, shares: Singles, degrees: Singles
+    matrix: Float32, stride: int, members: Int32, n_pivots: int, shares: Float32, degrees: Float32
 ) -> None:
     """Give each row what the pivots above hand to it. A pivot's row then becomes its shares."""
     size, filled = len(members), 0
@@ -41,7 +41,7 @@ def reduce_front(
 
 
 @kernel_part
-def _hand_to_one(matrix: Singles, stride: int, first: int, last: int, row: int) -> None:
+def _hand_to_one(matrix: Float32, stride: int, first: int, last: int, row: int) -> None:
     start = row * stride
     for column in range(stride - WIDTH, row + 1 - WIDTH, -WIDTH):
         sums = load(matrix, start + column)
@@ -52,7 +52,7 @@ def _hand_to_one(matrix: Singles, stride: int, first: int, last: int, row: int) 
 
 
 @kernel_part
-def _hand_to_four(matrix: Singles, stride: int, first: int, last: int, row: int) -> None:
+def _hand_to_four(matrix: Float32, stride: int, first: int, last: int, row: int) -> None:
     """Four rows read each pivot's shares once, and their sums do not wait for each other."""
     a, b, c, d = row * stride, (row + 1) * stride, (row + 2) * stride, (row + 3) * stride
     for column in range(stride - WIDTH, row + 1 - WIDTH, -WIDTH):
@@ -69,7 +69,7 @@ def _hand_to_four(matrix: Singles, stride: int, first: int, last: int, row: int)
 
 
 @kernel_part
-def _share_out(line: Singles, row: int, size: int, shares: Singles) -> np.float32:
+def _share_out(line: Float32, row: int, size: int, shares: Float32) -> np.float32:
     """Divide a pivot's links and leak by their sum, and return that."""
     links, degree = line[row + 1 : size + 1], np.float32(0)
     for link in links:

@@ -9,7 +9,7 @@ from gcut.runtime import progress
 from gcut.runtime.threads import thread_map
 from gcut.solvers.multigrid import DENSE_SIZE, Level
 from gcut.solvers.weighted_graph import WeightedGraph
-from gcut.types.arrays import Array, Doubles, Longs
+from gcut.types.arrays import Array, Float64, Int64
 
 _MOST_STEPS = 100
 _COARSE_STEPS = 2
@@ -21,7 +21,7 @@ _CHUNK_VALUES = 1 << 17
 class Eigenpairs(NamedTuple):
     """Rising eigenvalues, and their vectors as rows, with y' D y = 1."""
 
-    values: Doubles
+    values: Float64
     vectors: Array
 
 
@@ -43,7 +43,7 @@ def lowest_eigenpairs(graph: WeightedGraph, count: int, tolerance: float) -> Eig
 
 
 def eigenpairs_of_piece(
-    graph: WeightedGraph, places: Longs, count: int, tolerance: float
+    graph: WeightedGraph, places: Int64, count: int, tolerance: float
 ) -> Eigenpairs:
     """The same for one connected piece of a graph, with a column for each of its `places`."""
     if count == 0 or len(places) == 1:
@@ -110,7 +110,7 @@ class _Search:
     def vectors(self) -> Array:
         return self._basis[: self._width]
 
-    def step(self) -> Doubles:
+    def step(self) -> Float64:
         """Improve the vectors, and return the relative errors that they had."""
         level, width, residuals = self._level, self._width, self._residuals
         degrees = level.graph.degrees
@@ -123,7 +123,7 @@ class _Search:
         level.each_row(find_residual, self.values, self.vectors, self._images[:width], residuals)
         corrections, images = self._basis[width : 2 * width], self._images[width : 2 * width]
         level.centred(level.cycle(residuals, (corrections, images)))
-        errors: Doubles = np.abs(np.vecdot(residuals, corrections)) / (self.values + _RESOLUTION)
+        errors: Float64 = np.abs(np.vecdot(residuals, corrections)) / (self.values + _RESOLUTION)
         level.graph.laplacian(corrections, images)
         self._rayleigh_ritz(self._n_rows)
         self._n_rows = 3 * width
@@ -152,7 +152,7 @@ class _Search:
         thread_map(combine, self._chunks, graph.workers)
 
 
-def _lowest_mixes(energies: Doubles, masses: Doubles, count: int, epsilon: float) -> Eigenpairs:
+def _lowest_mixes(energies: Float64, masses: Float64, count: int, epsilon: float) -> Eigenpairs:
     """Solve the small eigenproblem, leaving out directions that rounding has made dependent."""
     scales = 1 / np.sqrt(np.where(masses.diagonal() > 0, masses.diagonal(), np.inf))
     sizes, axes = np.linalg.eigh(masses * scales * scales[:, None])

@@ -9,7 +9,7 @@ import numpy as np
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import thread_map
 from gcut.solvers.weighted_graph import SparseGraph, WeightedGraph
-from gcut.types.arrays import Array, Doubles, Ints
+from gcut.types.arrays import Array, Float64, Int32
 
 DENSE_SIZE = 160  # Up to this many nodes, dense algebra is quicker than another level.
 _SHARED_FROM = 30_000  # With fewer links, a product is done before a second thread wakes.
@@ -42,7 +42,7 @@ class Level:
         self.each_row(lambda row: np.subtract(row, row @ shares, out=row), vectors)
         return vectors
 
-    def prolong(self, coarse: Doubles, out: Array) -> None:
+    def prolong(self, coarse: Float64, out: Array) -> None:
         """Give each place its group's values."""
         groups = self._groups
         self.each_row(
@@ -101,7 +101,7 @@ class Level:
                 direction = fresh - _dots(fresh, image) / energy * direction
         return solution
 
-    def _coarsened(self) -> tuple[Ints, "Level"]:
+    def _coarsened(self) -> tuple[Int32, "Level"]:
         groups, coarse = self.graph.coarsened()
         return groups, Level(self._with_workers(coarse))
 
@@ -114,7 +114,7 @@ class Level:
         return solution
 
     @cached_property
-    def _inverse(self) -> Doubles:
+    def _inverse(self) -> Float64:
         graph = self.graph.as_sparse()
         matrix = graph.dense_laplacian() + np.diag(_SHIFT * graph.degrees)
         # The last term lifts the trivial eigenvalue, and changes no other.
@@ -141,14 +141,14 @@ def _dots(first: Array, second: Array) -> Array:
 
 
 @kernel
-def _restrict(groups: Ints, sources: Array, image: Array, sums: Doubles) -> None:
+def _restrict(groups: Int32, sources: Array, image: Array, sums: Float64) -> None:
     for place in range(len(groups)):
         if groups[place] >= 0:
             sums[np.uint32(groups[place])] += sources[place] - image[place]
 
 
 @kernel
-def _correct(groups: Ints, guess: Array, correction: Doubles) -> None:
+def _correct(groups: Int32, guess: Array, correction: Float64) -> None:
     for place in range(len(groups)):
         if groups[place] >= 0:
             guess[place] += correction[np.uint32(groups[place])]

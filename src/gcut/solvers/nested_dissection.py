@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.runtime.simd import WIDTH, at_least, load, multiply_add, store
+from gcut.runtime.simd import WIDTH, load, maximum, multiply_add, store
 from gcut.runtime.threads import thread_map
 from gcut.solvers.frontal import NEGLIGIBLE, reduce_front
 from gcut.solvers.pixel_graph import PixelGraph
-from gcut.types.arrays import Array, Bools, Ints, Longs, Singles
+from gcut.types.arrays import Array, Bool, Float32, Int32, Int64
 
 _LEAF_AREA = 24
 _BOXES_PER_CALL = 2048
@@ -28,11 +28,11 @@ _GAIN = np.float32(1e20)  # Keeps products with a negligible share above the ran
 class _Fronts(NamedTuple):
     """Box 1 is the picture, and the halves of box b are 2b and 2b + 1."""
 
-    members: Ints  # The pixels of all fronts
-    starts: Longs  # Of each front in `members`
-    n_pivots: Longs
-    rooms: Longs  # Where each front's matrix lies while it is needed
-    firsts: Longs  # Where each front's rows lie in the shares
+    members: Int32  # The pixels of all fronts
+    starts: Int64  # Of each front in `members`
+    n_pivots: Int64
+    rooms: Int64  # Where each front's matrix lies while it is needed
+    firsts: Int64  # Where each front's rows lie in the shares
 
 
 class Dissection:
@@ -41,14 +41,14 @@ class Dissection:
     Every piece of the graph has some leak, and no source is negative.
     """
 
-    def __init__(self, graph: PixelGraph, leaks: Singles) -> None:
+    def __init__(self, graph: PixelGraph, leaks: Float32) -> None:
         self._fronts, self._order, room = _plan(graph.valid)
         self._shares = np.empty(self._fronts.firsts[-1], np.float32)
         self._degrees = np.ones(len(leaks), np.float32)
         links = graph.bands * _GAIN, graph.steps, leaks * _GAIN
         matrices, ranks = np.empty(room, np.float32), np.zeros((2, len(leaks)), np.int32)
 
-        def eliminate(item: tuple[Longs, Ints]) -> None:
+        def eliminate(item: tuple[Int64, Int32]) -> None:
             boxes, ranks = item
             _eliminate(self._fronts, boxes, *links, matrices, ranks, self._shares, self._degrees)
 
@@ -68,11 +68,11 @@ class Dissection:
         return values.T[: len(sources)]
 
 
-def _batches(order: Longs) -> Iterator[Longs]:
+def _batches(order: Int64) -> Iterator[Int64]:
     return (order[at : at + _BOXES_PER_CALL] for at in range(0, len(order), _BOXES_PER_CALL))
 
 
-def _plan(valid: Bools) -> tuple[_Fronts, Longs, int]:
+def _plan(valid: Bool) -> tuple[_Fronts, Int64, int]:
     """The fronts, the boxes with each after its halves, and the room that their matrices need."""
     depth = max(math.ceil(math.log2(valid.size / _LEAF_AREA)), 0)
     n_boxes = 2 << depth
@@ -94,7 +94,7 @@ def _plan(valid: Bools) -> tuple[_Fronts, Longs, int]:
 
 
 @kernel
-def _list_members(framed: Bools, starts: Longs, n_pivots: Longs) -> Ints:
+def _list_members(framed: Bool, starts: Int64, n_pivots: Int64) -> Int32:
     """Halve the boxes, and list the valid pixels of their fronts."""
     n_boxes, height, width = len(n_pivots), framed.shape[0] - 2, framed.shape[1] - 2
     boxes = np.zeros((2 * n_boxes, 4), np.int64)
@@ -125,7 +125,7 @@ def _list_members(framed: Bools, starts: Longs, n_pivots: Longs) -> Ints:
 
 
 @kernel_part
-def _list_valid(framed: Bools, box: tuple[int, int, int, int], members: Ints, count: int) -> int:
+def _list_valid(framed: Bool, box: tuple[int, int, int, int], members: Int32, count: int) -> int:
     for row in range(box[0], box[2]):
         for column in range(box[1], box[3]):
             members[count] = row * (framed.shape[1] - 2) + column
@@ -136,14 +136,14 @@ def _list_valid(framed: Bools, box: tuple[int, int, int, int], members: Ints, co
 @kernel
 def _eliminate(
     fronts: _Fronts,
-    boxes: Longs,
-    bands: Singles,
-    steps: Longs,
-    leaks: Singles,
-    room: Singles,
-    ranks: Ints,
-    shares: Singles,
-    degrees: Singles,
+    boxes: Int64,
+    bands: Float32,
+    steps: Int64,
+    leaks: Float32,
+    room: Float32,
+    ranks: Int32,
+    shares: Float32,
+    degrees: Float32,
 ) -> None:
     """A front's matrix holds its links above the diagonal, and its leaks in one more column."""
     for box in boxes:
@@ -167,14 +167,14 @@ def _eliminate(
 
 
 @kernel
-def _front(fronts: _Fronts, box: int, room: Singles) -> tuple[Ints, Singles, int]:
+def _front(fronts: _Fronts, box: int, room: Float32) -> tuple[Int32, Float32, int]:
     members = fronts.members[fronts.starts[box] : fronts.starts[box + 1]]
     return members, room[fronts.rooms[box] :], (len(members) // WIDTH + 1) * WIDTH
 
 
 @kernel
 def _add_remains(
-    fronts: _Fronts, half: int, room: Singles, ranks: Ints, matrix: Singles, stride: int, size: int
+    fronts: _Fronts, half: int, room: Float32, ranks: Int32, matrix: Float32, stride: int, size: int
 ) -> None:
     """Add the links and leaks that a half has left among the pixels around it."""
     members, remains, half_stride = _front(fronts, half, room)
@@ -188,7 +188,7 @@ def _add_remains(
 
 @kernel
 def _hand_on(
-    fronts: _Fronts, boxes: Longs, shares: Singles, degrees: Singles, values: Singles
+    fronts: _Fronts, boxes: Int64, shares: Float32, degrees: Float32, values: Float32
 ) -> None:
     """Each pixel shares its sources among its later neighbours, and divides them by its degree."""
     for box in boxes:
@@ -197,7 +197,7 @@ def _hand_on(
         for rank in range(fronts.n_pivots[box]):
             pixel = members[rank]
             least = NEGLIGIBLE * degrees[pixel]
-            own, most = at_least(load(values, pixel * WIDTH), least), np.float32(0)
+            own, most = maximum(load(values, pixel * WIDTH), least), np.float32(0)
             for lane in range(WIDTH):
                 most = max(most, values[pixel, lane])
                 values[pixel, lane] = max(values[pixel, lane], least) / degrees[pixel]
@@ -209,7 +209,7 @@ def _hand_on(
 
 
 @kernel
-def _take_back(fronts: _Fronts, boxes: Longs, shares: Singles, values: Singles) -> None:
+def _take_back(fronts: _Fronts, boxes: Int64, shares: Float32, values: Float32) -> None:
     """Each pixel, from the last, adds its shares of its later neighbours' solutions."""
     for box in boxes:
         members = fronts.members[fronts.starts[box] : fronts.starts[box + 1]]

@@ -12,7 +12,7 @@ from gcut.graph.offsets import Offset, ends, strides
 from gcut.runtime.threads import over_rows, thread_map
 from gcut.solvers import stencil
 from gcut.solvers.weighted_graph import SparseGraph
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs, Singles
+from gcut.types.arrays import Array, Bool, Float32, Float64, Int32, Int64
 
 _BATCH = 1 << 15  # Pixels for one call of a kernel.
 _HOLD = 0.6  # A link holds a pixel in a group if it has this share of the pixel's mean weight.
@@ -29,13 +29,13 @@ class PixelGraph:
     valid : ([depth,] height, width) array
     """
 
-    weights: Singles
+    weights: Float32
     offsets: list[Offset]
-    valid: Bools
+    valid: Bool
     workers: int
 
     @cached_property
-    def nodes(self) -> Longs:
+    def nodes(self) -> Int64:
         return np.flatnonzero(self.valid)
 
     @property
@@ -43,7 +43,7 @@ class PixelGraph:
         return self.weights.size
 
     @cached_property
-    def degrees(self) -> Singles:
+    def degrees(self) -> Float32:
         bands, steps, degrees = self.bands, self.steps, np.empty(self.valid.size, np.float32)
 
         def add_up(batch: tuple[int, int]) -> None:
@@ -57,7 +57,7 @@ class PixelGraph:
         return degrees
 
     @property
-    def outflows(self) -> Singles:
+    def outflows(self) -> Float32:
         return self.degrees
 
     @property
@@ -73,7 +73,7 @@ class PixelGraph:
             self.workers,
         )
 
-    def cut_changes(self, ranks: Ints) -> Doubles:
+    def cut_changes(self, ranks: Int32) -> Float64:
         bands, steps, changes = self.bands, self.steps, np.zeros(len(ranks))
         over_rows(
             lambda *batch: stencil.cut_changes(bands, steps, ranks, changes, *batch),
@@ -83,11 +83,11 @@ class PixelGraph:
         )
         return changes
 
-    def coarsened(self) -> tuple[Ints, SparseGraph]:
+    def coarsened(self) -> tuple[Int32, SparseGraph]:
         return self._coarsened
 
     @cached_property
-    def _coarsened(self) -> tuple[Ints, SparseGraph]:
+    def _coarsened(self) -> tuple[Int32, SparseGraph]:
         """Kept, because the search for enclosures and the solver use the same groups."""
         bands, steps = self.bands, self.steps
         groups, count = np.full(self.valid.size, -1, np.int32), 0
@@ -99,7 +99,7 @@ class PixelGraph:
             batch_of_strays = strays[start : start + _BATCH]
             count = stencil.attach_strays(bands, steps, groups, batch_of_strays, count)
 
-        def links_from(batch: tuple[int, int]) -> tuple[Ints, Doubles]:
+        def links_from(batch: tuple[int, int]) -> tuple[Int32, Float64]:
             # A stable order by group, sooner than argsort gives it
             keys = groups[slice(*batch)].astype(np.int64) << 32 | np.arange(*batch)
             members = np.sort(keys) & 0xFFFFFFFF
@@ -112,14 +112,14 @@ class PixelGraph:
         pairs, sums = map(np.concatenate, parts)
         return groups, SparseGraph.from_links(pairs, sums, np.zeros(count))
 
-    def pieces(self, side: Bools | None = None) -> Ints:
+    def pieces(self, side: Bool | None = None) -> Int32:
         """Pieces here are face-connected, though links reach further."""
         picture = np.zeros(self.valid.shape, bool)
         if side is not None:
             picture[self.valid] = side
         return connected_pieces(picture, self.valid)[0][self.valid]
 
-    def subgraph(self, places: Longs) -> Self:
+    def subgraph(self, places: Int64) -> Self:
         if len(places) == len(self.nodes):
             return self
         is_kept = np.zeros(self.valid.shape, bool)
@@ -151,12 +151,12 @@ class PixelGraph:
         return sparse.csr_array(total + total.T)
 
     @property
-    def bands(self) -> Singles:
+    def bands(self) -> Float32:
         """The weights, with one row of places for each offset."""
         return self.weights.reshape(len(self.offsets), self.valid.size)
 
     @cached_property
-    def steps(self) -> Longs:
+    def steps(self) -> Int64:
         """How many places each offset goes forward."""
         return np.array(self.offsets, np.int64).reshape(-1, self.valid.ndim) @ strides(
             self.valid.shape

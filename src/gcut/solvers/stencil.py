@@ -3,7 +3,7 @@
 import numpy as np
 
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Doubles, Ints, Longs, Singles
+from gcut.types.arrays import Float32, Float64, Int32, Int64
 
 _N_SLOTS = 4096  # Groups that share a slot only give a row more.
 _RUN = 4096  # Places at a time: their weights stay in the cache while the vectors pass.
@@ -11,7 +11,7 @@ _RUN = 4096  # Places at a time: their weights stay in the cache while the vecto
 
 @kernel
 def laplacian(
-    weights: Singles, steps: Longs, vectors: Singles, out: Singles, start: int, stop: int
+    weights: Float32, steps: Int64, vectors: Float32, out: Float32, start: int, stop: int
 ) -> None:
     """Sum w (x_i - x_j), which single precision gets right where d x_i - Σ w x_j would cancel."""
     size = weights.shape[1]
@@ -32,7 +32,7 @@ def laplacian(
 
 @kernel_part
 def _pull_both_ways(
-    links: Singles, vector: Singles, out: Singles, low: int, high: int, step: int
+    links: Float32, vector: Float32, out: Float32, low: int, high: int, step: int
 ) -> None:
     # Unsigned indices cannot wrap around, which lets the loop use vector instructions.
     for index in range(high - low):
@@ -46,7 +46,7 @@ def _pull_both_ways(
 
 @kernel_part
 def _pull(
-    links: Singles, vector: Singles, out: Singles, low: int, high: int, to_link: int, step: int
+    links: Float32, vector: Float32, out: Float32, low: int, high: int, to_link: int, step: int
 ) -> None:
     for index in range(high - low):
         here, there = np.uint64(low + index), np.uint64(low + step + index)
@@ -55,7 +55,7 @@ def _pull(
 
 @kernel
 def gather_groups(
-    weights: Singles, steps: Longs, needs: Singles, groups: Ints, start: int, stop: int, count: int
+    weights: Float32, steps: Int64, needs: Float32, groups: Int32, start: int, stop: int, count: int
 ) -> int:
     """Let each free place found a group with the free places that it holds by their `needs`.
 
@@ -75,7 +75,7 @@ def gather_groups(
 
 
 @kernel
-def attach_strays(weights: Singles, steps: Longs, groups: Ints, strays: Longs, count: int) -> int:
+def attach_strays(weights: Float32, steps: Int64, groups: Int32, strays: Int64, count: int) -> int:
     """Put each stray in its strongest neighbour's group. Return the number of groups."""
     for stray in strays:
         best, heaviest = stray, np.float32(0)
@@ -92,7 +92,7 @@ def attach_strays(weights: Singles, steps: Longs, groups: Ints, strays: Longs, c
 
 @kernel
 def links_between_groups(
-    weights: Singles, steps: Longs, groups: Ints, members: Longs, pairs: Ints, sums: Doubles
+    weights: Float32, steps: Int64, groups: Int32, members: Int64, pairs: Int32, sums: Float64
 ) -> int:
     """Sum the forward links of `members`, which are sorted by group. Return the number of rows."""
     latest, count = np.zeros(_N_SLOTS, np.uint32), 0
@@ -115,7 +115,7 @@ def links_between_groups(
 
 @kernel
 def cut_changes(
-    weights: Singles, steps: Longs, ranks: Ints, out: Doubles, start: int, stop: int
+    weights: Float32, steps: Int64, ranks: Int32, out: Float64, start: int, stop: int
 ) -> None:
     """Add the weights to places of higher rank, and take away those to places of lower rank."""
     for band in range(len(steps)):
@@ -126,7 +126,7 @@ def cut_changes(
 
 @kernel_part
 def _add_signed(
-    links: Singles, ranks: Ints, out: Doubles, low: int, high: int, to_link: int, step: int
+    links: Float32, ranks: Int32, out: Float64, low: int, high: int, to_link: int, step: int
 ) -> None:
     for index in range(high - low):
         here, there = np.uint64(low + index), np.uint64(low + step + index)

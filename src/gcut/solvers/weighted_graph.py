@@ -9,7 +9,7 @@ import numpy as np
 from gcut.graph.disjoint_sets import connected_groups, number_sets, singletons, union
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import thread_map
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
 
 _N_LONERS = 32
 
@@ -21,7 +21,7 @@ class WeightedGraph(Protocol):
     """
 
     @property
-    def nodes(self) -> Longs:
+    def nodes(self) -> Int64:
         """The places that are nodes, rising."""
 
     @property
@@ -41,16 +41,16 @@ class WeightedGraph(Protocol):
     def laplacian(self, vectors: Array, out: Array) -> None:
         """Write (D - W) times each vector to `out`."""
 
-    def cut_changes(self, ranks: Ints) -> Array:
+    def cut_changes(self, ranks: Int32) -> Array:
         """How the cut grows as each place crosses it, if places cross in the order of `ranks`."""
 
-    def coarsened(self) -> tuple[Ints, "SparseGraph"]:
+    def coarsened(self) -> tuple[Int32, "SparseGraph"]:
         """Each place's group of strongly linked nodes (-1 for none), and the groups' graph."""
 
-    def pieces(self, side: Bools | None = None) -> Ints:
+    def pieces(self, side: Bool | None = None) -> Int32:
         """For each node, its connected piece of its side of a cut. `side` goes by node."""
 
-    def subgraph(self, places: Longs) -> Self:
+    def subgraph(self, places: Int64) -> Self:
         """The graph of the given nodes, in rising order, and the links among them."""
 
     def as_sparse(self) -> "SparseGraph":
@@ -69,20 +69,20 @@ class SparseGraph:
     loops : (n_nodes,) array
     """
 
-    edges: Ints
-    weights: Doubles
-    loops: Doubles
+    edges: Int32
+    weights: Float64
+    loops: Float64
     workers: int = 1
 
     @classmethod
-    def from_links(cls, pairs: Ints, weights: Array, loops: Doubles) -> Self:
+    def from_links(cls, pairs: Int32, weights: Array, loops: Float64) -> Self:
         """Add up the links that join the same two nodes. One from a node to itself counts twice."""
         edges, sums, loops = np.empty_like(pairs, order="C"), np.empty(len(pairs)), loops.copy()
         count = _add_up(pairs, np.asarray(weights, np.float64), edges, sums, loops)
         return cls(edges[:count].copy(), sums[:count].copy(), loops)
 
     @property
-    def nodes(self) -> Longs:
+    def nodes(self) -> Int64:
         return np.arange(len(self.loops))
 
     @property
@@ -90,11 +90,11 @@ class SparseGraph:
         return len(self.edges)
 
     @cached_property
-    def outflows(self) -> Doubles:
+    def outflows(self) -> Float64:
         return self._at_ends(self.weights, self.weights)
 
     @cached_property
-    def degrees(self) -> Doubles:
+    def degrees(self) -> Float64:
         return self.outflows + self.loops
 
     def laplacian(self, vectors: Array, out: Array) -> None:
@@ -103,33 +103,33 @@ class SparseGraph:
 
         thread_map(flow, range(len(out)), self.workers)
 
-    def cut_changes(self, ranks: Ints) -> Doubles:
+    def cut_changes(self, ranks: Int32) -> Float64:
         is_rising = ranks[self.edges[:, 0]] < ranks[self.edges[:, 1]]
         signed = np.where(is_rising, self.weights, -self.weights)
         return self._at_ends(signed, -signed)
 
-    def coarsened(self) -> tuple[Ints, "SparseGraph"]:
+    def coarsened(self) -> tuple[Int32, "SparseGraph"]:
         pairs = self._pairs()
         halved = self.contracted(pairs)
         fours = halved._pairs()
         return fours[pairs], halved.contracted(fours)
 
-    def pairs_without(self, is_loner: Bools) -> Ints:
+    def pairs_without(self, is_loner: Bool) -> Int32:
         """Groups of about two strongly linked nodes. Loners seek no partner."""
         return _match(self.edges, self.weights, is_loner)
 
-    def contracted(self, groups: Ints) -> Self:
+    def contracted(self, groups: Int32) -> Self:
         """The graph of groups of nodes. Links within a group become its self-loop."""
         loops = np.bincount(groups, self.loops).astype(np.float64)
         return self.from_links(groups.take(self.edges), self.weights, loops)
 
-    def pieces(self, side: Bools | None = None) -> Ints:
+    def pieces(self, side: Bool | None = None) -> Int32:
         if side is None:
             return connected_groups(len(self.loops), self.edges)
         is_uncut = side[self.edges[:, 0]] == side[self.edges[:, 1]]
         return connected_groups(len(self.loops), self.edges.compress(is_uncut, axis=0))
 
-    def subgraph(self, places: Longs) -> Self:
+    def subgraph(self, places: Int64) -> Self:
         found = _links_among(self.edges, self._starts, places)
         return type(self)(
             found[:, 1:].astype(np.int32), self.weights[found[:, 0]], self.loops[places]
@@ -138,23 +138,23 @@ class SparseGraph:
     def as_sparse(self) -> "SparseGraph":
         return self
 
-    def dense_laplacian(self) -> Doubles:
+    def dense_laplacian(self) -> Float64:
         matrix = np.diag(self.outflows)
         first, second = self.edges.T
         matrix[first, second] = matrix[second, first] = -self.weights
         return matrix
 
     @cached_property
-    def _starts(self) -> Longs:
+    def _starts(self) -> Int64:
         return np.searchsorted(self.edges[:, 0], np.arange(len(self.loops) + 1))
 
-    def _at_ends(self, for_first: Doubles, for_second: Doubles) -> Doubles:
+    def _at_ends(self, for_first: Float64, for_second: Float64) -> Float64:
         first, second = self.edges.T
         count = len(self.loops)
         sums = np.bincount(first, for_first, count) + np.bincount(second, for_second, count)
         return sums.astype(np.float64, copy=False)
 
-    def _pairs(self) -> Ints:
+    def _pairs(self) -> Int32:
         # A nearly isolated node may carry a low eigenvector by itself, so it joins nothing.
         shares = self.outflows / self.degrees
         last = min(_N_LONERS, len(shares)) - 1
@@ -163,13 +163,13 @@ class SparseGraph:
         return self.pairs_without(is_loner & (self.outflows < self.loops))
 
 
-def by_piece(nodes: Longs, pieces: Ints) -> list[Longs]:
+def by_piece(nodes: Int64, pieces: Int32) -> list[Int64]:
     """The nodes of each piece, rising. Pieces are numbered from 0 without gaps."""
     return np.split(nodes[np.argsort(pieces, kind="stable")], np.bincount(pieces).cumsum()[:-1])
 
 
 @kernel
-def _add_up(pairs: Ints, weights: Doubles, edges: Ints, sums: Doubles, loops: Doubles) -> int:
+def _add_up(pairs: Int32, weights: Float64, edges: Int32, sums: Float64, loops: Float64) -> int:
     """Sort the links by their lower node, then merge each node's. Return how many are left."""
     stops = np.zeros(len(loops) + 1, np.int64)
     for link in range(len(pairs)):
@@ -196,7 +196,7 @@ def _add_up(pairs: Ints, weights: Doubles, edges: Ints, sums: Doubles, loops: Do
 
 
 @kernel
-def _flow(edges: Ints, weights: Doubles, vector: Doubles, out: Doubles) -> None:
+def _flow(edges: Int32, weights: Float64, vector: Float64, out: Float64) -> None:
     for node in range(len(out)):
         out[node] = 0
     for link in range(len(edges)):
@@ -207,7 +207,7 @@ def _flow(edges: Ints, weights: Doubles, vector: Doubles, out: Doubles) -> None:
 
 
 @kernel
-def _match(edges: Ints, weights: Doubles, is_loner: Bools) -> Ints:
+def _match(edges: Int32, weights: Float64, is_loner: Bool) -> Int32:
     """Pair nodes over links that are heavy for both, then for one; attach those left over."""
     heaviest, is_taken = np.zeros(len(is_loner)), is_loner.copy()
     for link in range(len(edges)):
@@ -232,7 +232,7 @@ def _match(edges: Ints, weights: Doubles, is_loner: Bools) -> Ints:
 
 
 @kernel
-def _links_among(edges: Ints, starts: Longs, nodes: Longs) -> Longs:
+def _links_among(edges: Int32, starts: Int64, nodes: Int64) -> Int64:
     """For each link between two of the sorted `nodes`: its number, and their places."""
     most = 0
     for node in nodes:

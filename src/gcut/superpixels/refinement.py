@@ -1,4 +1,9 @@
-"""Move cells' borders onto the image's own steps, pixel by pixel, without ever parting a cell."""
+"""Boundary refinement by iterated conditional modes (ICM), which keeps superpixels connected.
+
+References
+----------
+J. Besag, "On the statistical analysis of dirty pictures", J. R. Stat. Soc. B 48(3), 1986.
+"""
 
 from functools import cache, partial
 from itertools import combinations
@@ -8,7 +13,7 @@ import numpy as np
 
 from gcut.runtime.kernel import as_int, kernel, kernel_part
 from gcut.runtime.threads import thread_map
-from gcut.types.arrays import Bools, Bytes, Doubles, Ints, Longs, as_planes
+from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8, as_planes
 
 _SMOOTHNESS = {2: 0.8, 3: 0.5}  # What a like neighbour is worth in log likelihood, by axes
 _LEAST_VARIANCE = 4.0
@@ -20,56 +25,58 @@ _VARIANCE, _MEANS = 1, 2  # Columns of the models, after the count
 class _Ring(NamedTuple):
     """The pixels around one: those across its faces, and then those between two of these."""
 
-    steps: Longs  # (n, 3)
-    links: Longs  # A bit for each of the faces that a pixel touches or is
+    steps: Int64  # (n, 3)
+    links: Int64  # A bit for each of the faces that a pixel touches or is
     n_faces: int
     smoothness: float
 
 
-def snap(
-    cells: Ints,
-    n_cells: int,
-    colours: Bytes,
-    valid: Bools | None,
-    movable: Bools,
+def refine_boundaries(
+    superpixels: Int32,
+    n_superpixels: int,
+    colours: UInt8,
+    valid: Bool | None,
+    movable: Bool,
     n_sweeps: int,
     workers: int = 1,
-    whole: Doubles | None = None,
+    whole: Float64 | None = None,
 ) -> None:
-    """Hand `movable` pixels to the neighbouring cell that fits best. Cells may vanish.
+    """Hand `movable` pixels to the neighbouring superpixel that fits best. Superpixels may vanish.
 
-    A tile sees only a part of some cells, so it passes the `colour_models` of the `whole` ones.
+    A tile holds only parts of some, so it passes the `colour_models` of the `whole` superpixels.
     """
-    # A masked pixel cannot move, so as part of a cell it would pin that cell's border.
-    seen = cells if valid is None else np.where(valid, cells, -1)
-    models = colour_models(seen, n_cells, colours)
+    # A masked pixel cannot move, so as part of a superpixel it would pin that superpixel's border.
+    seen = superpixels if valid is None else np.where(valid, superpixels, -1)
+    models = colour_models(seen, n_superpixels, colours)
     if whole is not None:  # They were fitted at a smaller size, with less noise.
         models[:, _MEANS:] = whole[:, _MEANS:]
         models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
-    band_size = max(_BAND_SIZE // cells[0].size, 2) * cells[0].size
-    bands = np.split(pixels, pixels.searchsorted(range(band_size, cells.size, band_size)))
-    arrays = as_planes(seen, cells.ndim), colours.reshape(cells.size, -1), models
-    sweep = partial(_sweep, *arrays, _ring(cells.ndim), np.zeros(cells.size, bool))
+    band_size = max(_BAND_SIZE // superpixels[0].size, 2) * superpixels[0].size
+    bands = np.split(pixels, pixels.searchsorted(range(band_size, superpixels.size, band_size)))
+    arrays = as_planes(seen, superpixels.ndim), colours.reshape(superpixels.size, -1), models
+    sweep = partial(_sweep, *arrays, _ring(superpixels.ndim), np.zeros(superpixels.size, bool))
     for _ in range(n_sweeps):
         for apart in (bands[::2], bands[1::2]):  # These do not touch, so their order is free.
             thread_map(sweep, apart, workers)
         # A border moves far in the direction of a sweep, but only one pixel against it.
         bands = [band[::-1].copy() for band in bands]
     if valid is not None:
-        np.copyto(cells, seen, where=valid)
+        np.copyto(superpixels, seen, where=valid)
 
 
-def colour_models(cells: Ints, n_cells: int, colours: Bytes) -> Doubles:
-    """For each cell, from every other pixel: their count, variance per band and mean colour."""
-    sums = np.zeros((n_cells, _MEANS + colours.shape[-1]))
-    _sum_alternate(cells.reshape(-1, cells.shape[-1]), colours.reshape(cells.size, -1), sums)
+def colour_models(superpixels: Int32, n_superpixels: int, colours: UInt8) -> Float64:
+    """Each superpixel's count, variance per band and mean colour, from every other pixel."""
+    sums = np.zeros((n_superpixels, _MEANS + colours.shape[-1]))
+    _sum_alternate(
+        superpixels.reshape(-1, superpixels.shape[-1]), colours.reshape(superpixels.size, -1), sums
+    )
     return models_of_sums(sums)
 
 
-def models_of_sums(sums: Doubles) -> Doubles:
-    """Colour models from each cell's count, sum of squares and sum of each band."""
-    models: Doubles = sums / np.maximum(sums[:, :1], 1)
+def models_of_sums(sums: Float64) -> Float64:
+    """Colour models from each superpixel's count, sum of squares and sum of each band."""
+    models: Float64 = sums / np.maximum(sums[:, :1], 1)
     means = models[:, _MEANS:]
     models[:, _VARIANCE] -= np.vecdot(means, means)
     models[:, _VARIANCE] = models[:, _VARIANCE] / means.shape[1] + _LEAST_VARIANCE
@@ -86,27 +93,27 @@ def _ring(n_axes: int) -> _Ring:
 
 
 @kernel
-def _sum_alternate(cells: Ints, colours: Bytes, sums: Doubles) -> None:
-    height, width = cells.shape
+def _sum_alternate(superpixels: Int32, colours: UInt8, sums: Float64) -> None:
+    height, width = superpixels.shape
     for row in range(height):
         for column in range(row & 1, width, 2):
-            cell, squares = cells[row, column], 0
-            if cell >= 0:
+            superpixel, squares = superpixels[row, column], 0
+            if superpixel >= 0:
                 for band in range(colours.shape[1]):
                     value = as_int(colours[row * width + column, band])
-                    sums[cell, _MEANS + band] += value
+                    sums[superpixel, _MEANS + band] += value
                     squares += value * value
-                sums[cell, 0] += 1
-                sums[cell, _VARIANCE] += squares
+                sums[superpixel, 0] += 1
+                sums[superpixel, _VARIANCE] += squares
 
 
 @kernel
 def _sweep(
-    planes: Ints, colours: Bytes, models: Doubles, ring: _Ring, is_settled: Bools, pixels: Longs
+    planes: Int32, colours: UInt8, models: Float64, ring: _Ring, is_settled: Bool, pixels: Int64
 ) -> None:
     """A pixel that stays is settled until one in its ring moves."""
     depth, height, width = planes.shape
-    cells, steps, n_faces = planes.reshape(-1), ring.steps, ring.n_faces
+    superpixels, steps, n_faces = planes.reshape(-1), ring.steps, ring.n_faces
     around, jumps = np.empty(len(steps), np.int32), np.empty(len(steps), np.int64)
     for place in range(len(steps)):
         jumps[place] = (steps[place, 0] * height + steps[place, 1]) * width + steps[place, 2]
@@ -118,16 +125,16 @@ def _sweep(
         if not start <= pixel < start + width:
             plane, row = divmod(pixel // width, height)
             start = pixel - pixel % width
-        own, column = cells[pixel], pixel - start
+        own, column = superpixels[pixel], pixel - start
         is_deep = n_faces == 4 or 0 < plane < depth - 1
         if is_deep and 0 < row < height - 1 and 0 < column < width - 1:
             n_like = 0
             for place in range(n_faces):
-                n_like += cells[np.uint64(pixel + jumps[place])] == own
+                n_like += superpixels[np.uint64(pixel + jumps[place])] == own
             if n_like == n_faces:
                 continue
             for place in range(len(steps)):
-                around[place] = cells[np.uint64(pixel + jumps[place])]
+                around[place] = superpixels[np.uint64(pixel + jumps[place])]
         else:
             for place in range(len(steps)):
                 z, y, x = plane + steps[place, 0], row + steps[place, 1], column + steps[place, 2]
@@ -144,37 +151,37 @@ def _sweep(
                 if gain > best_gain:
                     best, best_gain = rival, gain
         if best != own and _stays_connected(around, own, ring):
-            cells[pixel], is_settled[pixel] = best, False
+            superpixels[pixel], is_settled[pixel] = best, False
             for jump in jumps:
-                is_settled[min(max(pixel + jump, 0), len(cells) - 1)] = False
+                is_settled[min(max(pixel + jump, 0), len(superpixels) - 1)] = False
 
 
 @kernel_part
-def _misfit(colours: Bytes, pixel: int, models: Doubles, cell: int) -> float:
+def _misfit(colours: UInt8, pixel: int, models: Float64, superpixel: int) -> float:
     total = 0.0
     for band in range(colours.shape[1]):
-        total += (colours[pixel, band] - models[cell, _MEANS + band]) ** 2
+        total += (colours[pixel, band] - models[superpixel, _MEANS + band]) ** 2
     return total
 
 
 @kernel_part
-def _count(around: Ints, cell: int) -> int:
+def _count(around: Int32, superpixel: int) -> int:
     count = 0
     for place in range(len(around)):
-        count += around[place] == cell
+        count += around[place] == superpixel
     return count
 
 
 @kernel_part
-def _stays_connected(around: Ints, cell: int, ring: _Ring) -> bool:
-    """Whether the cell's pixels beside the centre still reach each other around it."""
+def _stays_connected(around: Int32, superpixel: int, ring: _Ring) -> bool:
+    """Whether the superpixel's pixels beside the centre still reach each other around it."""
     faces = 0
     for place in range(ring.n_faces):
-        faces |= (around[place] == cell) << place
+        faces |= (around[place] == superpixel) << place
     reached, before = faces & -faces, 0
     while reached != before and reached != faces:
         before = reached
         for place in range(ring.n_faces, len(around)):
-            if around[place] == cell and ring.links[place] & reached:
+            if around[place] == superpixel and ring.links[place] & reached:
                 reached |= ring.links[place] & faces
     return bool(reached == faces)

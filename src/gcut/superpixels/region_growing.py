@@ -8,7 +8,7 @@ from gcut.graph.offsets import strides
 from gcut.graph.rag import counts_and_sums
 from gcut.runtime import progress
 from gcut.runtime.kernel import as_int, kernel, kernel_part
-from gcut.types.arrays import Bytes, Doubles, Ints, Longs
+from gcut.types.arrays import Float64, Int32, Int64, UInt8
 
 NOISE_TOLERANCE = 8  # In levels. Within it nearness decides, so noise does not fray a boundary.
 _PIXELS_PER_CALL = 500_000
@@ -18,26 +18,26 @@ _N_QUEUES = 256
 class _Front(NamedTuple):
     """The pixels beside a region, in one queue for each distance from that region's mean."""
 
-    heads: Longs
-    tails: Longs
-    following: Ints
+    heads: Int64
+    tails: Int64
+    following: Int32
 
 
 class _Growth(NamedTuple):
     """A pixel of region r holds `first + r` in `owners`, and one that r has queued -2 - r."""
 
-    owners: Ints
+    owners: Int32
     first: int
-    homes: Ints
-    sums: Doubles
-    colours: Bytes
-    rims: Bytes
+    homes: Int32
+    sums: Float64
+    colours: UInt8
+    rims: UInt8
     steps: tuple[int, ...]
     tolerance: float
 
 
 def grow(
-    owners: Ints, first: int, places: Longs, seeds: Ints, levels: Bytes, tolerance: float
+    owners: Int32, first: int, places: Int64, seeds: Int32, normalised: UInt8, tolerance: float
 ) -> None:
     """Grow regions from seeds, always by the pixel that is nearest to its neighbour's mean.
 
@@ -51,7 +51,7 @@ def grow(
     tolerance : float
         Distances are rounded down to multiples of this. Among equals the first come is served.
     """
-    flat, colours = owners.reshape(-1), levels.reshape(owners.size, -1)
+    flat, colours = owners.reshape(-1), normalised.reshape(owners.size, -1)
     homes = np.empty(int(seeds.max()) + 1, np.int32)
     homes[seeds] = flat[places]
     flat[places] = first + seeds
@@ -69,7 +69,7 @@ def grow(
         progress.report("growing regions", done / flat.size)
 
 
-def _rims(shape: tuple[int, ...]) -> Bytes:
+def _rims(shape: tuple[int, ...]) -> UInt8:
     """For each pixel, a bit for each of its sides at which the image ends."""
     rims = np.zeros(shape, np.uint8)
     for side in range(2 * len(shape)):
@@ -78,7 +78,7 @@ def _rims(shape: tuple[int, ...]) -> Bytes:
 
 
 @kernel
-def _start(growth: _Growth, front: _Front, places: Longs) -> None:
+def _start(growth: _Growth, front: _Front, places: Int64) -> None:
     for pixel in places:
         _queue_neighbours(growth, front, pixel)
 

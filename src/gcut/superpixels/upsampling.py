@@ -1,43 +1,53 @@
-"""Carry cells from the working size up to the full size, where their borders must be exact."""
+"""Upsampling superpixels to full size, with boundary refinement at each pyramid level."""
 
 import numpy as np
 
 from gcut.graph.labels import connected_pieces
-from gcut.preprocess.pyramid_level import Storey, filled
+from gcut.preprocess.pyramid_level import PyramidLevel, filled
 from gcut.runtime import progress
-from gcut.superpixels.refinement import snap
-from gcut.types.arrays import Bools, Doubles, Ints
+from gcut.superpixels.refinement import refine_boundaries
+from gcut.types.arrays import Bool, Float64, Int32
 
 
-def enlarge(
-    cells: Ints, n_cells: int, pyramid: list[Storey], workers: int = 1, whole: Doubles | None = None
-) -> Ints:
-    """The cells at full size. What masked pixels hold is arbitrary. `whole` is as for `snap`."""
-    cells = filled(cells, pyramid[-1].valid)
-    for step, storey in enumerate(pyramid[-2::-1]):
+def upsample(
+    superpixels: Int32,
+    n_superpixels: int,
+    pyramid: list[PyramidLevel],
+    workers: int = 1,
+    whole: Float64 | None = None,
+) -> Int32:
+    """The labels at full size, arbitrary where masked. `whole` is as for `refine_boundaries`."""
+    superpixels = filled(superpixels, pyramid[-1].valid)
+    for step, level in enumerate(pyramid[-2::-1]):
         progress.report("placing boundaries", step / (len(pyramid) - 1))
-        for axis in reversed(range(cells.ndim)):
-            old, new = cells.shape[axis], storey.shape[axis]
-            cells = cells.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
-        snap(
-            cells, n_cells, *storey, _near_borders(cells), n_sweeps=4, workers=workers, whole=whole
+        for axis in reversed(range(superpixels.ndim)):
+            old, new = superpixels.shape[axis], level.shape[axis]
+            superpixels = superpixels.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+        refine_boundaries(
+            superpixels,
+            n_superpixels,
+            *level,
+            _near_borders(superpixels),
+            n_sweeps=4,
+            workers=workers,
+            whole=whole,
         )
-    return cells
+    return superpixels
 
 
-def pieces_of(cells: Ints, valid: Bools | None) -> tuple[Ints, Ints]:
-    """The connected pieces of cells in raster order, and the cell that each is a piece of."""
-    pieces, n_pieces = connected_pieces(cells, valid)
+def pieces_of(superpixels: Int32, valid: Bool | None) -> tuple[Int32, Int32]:
+    """The connected pieces of superpixels in raster order, and the superpixel of each."""
+    pieces, n_pieces = connected_pieces(superpixels, valid)
     origins = np.empty(n_pieces + 1, np.int32)
-    origins[pieces] = cells
+    origins[pieces] = superpixels
     return pieces, origins[:-1]
 
 
-def _near_borders(cells: Ints) -> Bools:
-    """The pixels within three of another cell, along some axis."""
-    is_near = np.zeros(cells.shape, bool)
-    for axis in range(cells.ndim):
-        near, labels = is_near.swapaxes(0, axis), cells.swapaxes(0, axis)
+def _near_borders(superpixels: Int32) -> Bool:
+    """The pixels within three of another superpixel, along some axis."""
+    is_near = np.zeros(superpixels.shape, bool)
+    for axis in range(superpixels.ndim):
+        near, labels = is_near.swapaxes(0, axis), superpixels.swapaxes(0, axis)
         for reach in (1, 3):
             differs = labels[reach:] != labels[:-reach]
             near[reach:] |= differs

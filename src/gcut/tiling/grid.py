@@ -56,7 +56,7 @@ class Grid(NamedTuple):
     def counts(self) -> Index:
         return tuple(map(len, self.chunks))
 
-    def shrunk(self, sides: Index) -> Self:
+    def downsampled(self, sides: Index) -> Self:
         """The same tiles, in an image with one pixel for each block of `sides`."""
         chunks = (tuple(-(-n // s) for n in ns) for ns, s in zip(self.chunks, sides, strict=True))
         return type(self)(tuple(chunks), tuple(np.floor_divide(self.halo, sides).tolist()))

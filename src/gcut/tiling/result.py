@@ -12,7 +12,7 @@ from gcut.measure.table import table_of
 from gcut.measure.tally import Tally, combine, tally_tile
 from gcut.segmentation import OverlayStyle, Segmentation
 from gcut.tiling.grid import Grid, compute, later
-from gcut.types.arrays import Array, Bytes, Doubles, Ints, Singles
+from gcut.types.arrays import Array, Float32, Float64, Int32, UInt8
 from gcut.types.errors import OptionError
 from gcut.types.image import Image
 
@@ -30,8 +30,8 @@ class TiledSegmentation(Segmentation):
     @classmethod
     def of(cls, result: Segmentation, image: Image, side: int) -> Self:
         """A result in memory, with the lazy labels that a lazy image is promised."""
-        atoms = Grid.of(image.shape, side).cut(result.scales.atoms)
-        return cls(**_arguments(result, image, atoms))
+        leaves = Grid.of(image.shape, side).cut(result.scales.leaves)
+        return cls(**_arguments(result, image, leaves))
 
     def loaded(self) -> Segmentation:
         if (size := math.prod(self.image.shape)) > MAX_PIXELS:
@@ -39,36 +39,36 @@ class TiledSegmentation(Segmentation):
                 f"this needs the whole image in memory, and {size:,} pixels are over the limit of "
                 f"{MAX_PIXELS:,}: ask for labels, the table or the overlay"
             )
-        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray(self.scales.atoms)))
+        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray(self.scales.leaves)))
 
     def table(self) -> dict[str, Array]:
         return table_of(_tally(self.labels, self.image.pixels), self.image)
 
-    def overlay(self, style: OverlayStyle = "outlines") -> Bytes:
+    def overlay(self, style: OverlayStyle = "outlines") -> UInt8:
         """The picture of every nth pixel along each axis, so that 4096 x 4096 are left at most."""
         image, step = self.image, 1
         while math.prod(-(-size // step) for size in image.shape) > _OVERLAY_PIXELS:
             step += 1
         few = (slice(None, None, step),) * len(image.shape)
-        pixels, atoms = compute([image.pixels[few], self.scales.atoms[few]], "drawing", None)
-        small = replace(image, pixels=pixels, valid=None).masked(atoms >= 0)
-        return Segmentation(**_arguments(self, small, atoms)).overlay(style)
+        pixels, leaves = compute([image.pixels[few], self.scales.leaves[few]], "drawing", None)
+        small = replace(image, pixels=pixels, valid=None).masked(leaves >= 0)
+        return Segmentation(**_arguments(self, small, leaves)).overlay(style)
 
-    def boundary_strength(self) -> Singles:
+    def boundary_strength(self) -> Float32:
         return self.loaded().boundary_strength()
 
     def polygons(self) -> dict[str, Any]:
         return self.loaded().polygons()
 
-    def cutouts(self) -> Iterator[Bytes]:
+    def cutouts(self) -> Iterator[UInt8]:
         return self.loaded().cutouts()
 
-    def _atom_edges(self) -> Ints:
-        return (_tally(self.scales.atoms + 1).pairs - 1).astype(np.int32)
+    def _leaf_edges(self) -> Int32:
+        return (_tally(self.scales.leaves + 1).pairs - 1).astype(np.int32)
 
 
-def atom_areas(atoms: Any) -> Doubles:
-    return _tally(atoms + 1).pixels.astype(np.float64)
+def leaf_areas(leaves: Any) -> Float64:
+    return _tally(leaves + 1).pixels.astype(np.float64)
 
 
 def _tally(labels: Any, pixels: Any = None) -> Tally:
@@ -84,7 +84,7 @@ def _tally(labels: Any, pixels: Any = None) -> Tally:
     return combine(compute(tasks, "measuring", None))
 
 
-def _arguments(result: Segmentation, image: Image, atoms: Any) -> dict[str, Any]:
-    """Those that make the same result, but for its image and atoms."""
+def _arguments(result: Segmentation, image: Image, leaves: Any) -> dict[str, Any]:
+    """Those that make the same result, but for its image and leaves."""
     same = {field.name: getattr(result, field.name) for field in fields(result) if field.init}
-    return same | {"image": image, "scales": replace(result.scales, atoms=atoms)}
+    return same | {"image": image, "scales": replace(result.scales, leaves=leaves)}

@@ -10,7 +10,7 @@ from gcut.methods.default.orientation import with_depth_first
 from gcut.methods.default.settings import Gcut
 from gcut.segmentation import Segmentation
 from gcut.tiling.grid import Grid
-from gcut.tiling.result import TiledSegmentation, atom_areas
+from gcut.tiling.result import TiledSegmentation, leaf_areas
 from gcut.tiling.steps import run_tiled
 from gcut.tiling.stitching import raster_order
 from gcut.types.errors import OptionError
@@ -42,10 +42,12 @@ def segment_in_tiles(image: Image, options: Options) -> TiledSegmentation:
 
     image = _as_lazy(image, _side(image, options))
     outcome = with_depth_first(steps, image, partial(raster_order, workers=options.workers))
-    scales = outcome.scales
-    if options.min_size and scales.n_atoms:
-        scales = without_small_regions(scales, atom_areas(scales.atoms), options.min_size)
-    return TiledSegmentation(image, scales, scales.n_chosen, options.settings, outcome.derived)
+    hierarchy = outcome.hierarchy
+    if options.min_size and hierarchy.n_leaves:
+        hierarchy = without_small_regions(hierarchy, leaf_areas(hierarchy.leaves), options.min_size)
+    return TiledSegmentation(
+        image, hierarchy, hierarchy.n_chosen, options.settings, outcome.derived
+    )
 
 
 def with_lazy_labels(result: Segmentation, image: Image, options: Options) -> TiledSegmentation:

@@ -1,4 +1,4 @@
-"""From the pieces that each tile holds to the atoms of the whole image, and their graph."""
+"""From the pieces that each tile holds to the leaves of the whole image, and their graph."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from gcut.graph.labels import first_pixels, relabel
 from gcut.graph.rag import Borders, contract, distinct_pairs
 from gcut.runtime import progress
 from gcut.tiling.grid import Grid, Index, Tile, assembled, compute, later
-from gcut.types.arrays import Array, Bools, Doubles, Ints, Longs
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
 from gcut.types.graph import RegionGraph
 
 
@@ -29,12 +29,12 @@ class Pieces(NamedTuple):
     """
 
     packed: bytes
-    firsts: Longs
+    firsts: Int64
     graph: RegionGraph
     about: Any
 
     @classmethod
-    def of(cls, labels: Ints, graph: RegionGraph, about: Any, tile: Tile, whole: Index) -> Self:
+    def of(cls, labels: Int32, graph: RegionGraph, about: Any, tile: Tile, whole: Index) -> Self:
         firsts = _in_whole(first_pixels(labels.reshape(-1), graph.n_regions), tile, whole)
         return cls(bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)), firsts, graph, about)
 
@@ -42,17 +42,17 @@ class Pieces(NamedTuple):
 class Seam(NamedTuple):
     """The pieces that touch across a seam, each by its own tile's number, and which are one."""
 
-    pairs: Ints
-    border_sums: Doubles
-    is_one: Bools
+    pairs: Int32
+    border_sums: Float64
+    is_one: Bool
 
 
 class Stitched(NamedTuple):
-    """Lazy atoms in raster order, their graph, each piece's atom, and what the tiles told."""
+    """Lazy leaves in raster order, their graph, each piece's leaf, and what the tiles told."""
 
-    atoms: Any
+    leaves: Any
     graph: RegionGraph
-    atom_of_piece: Ints
+    leaf_of_piece: Int32
     abouts: list[Any]
 
 
@@ -61,7 +61,7 @@ def face(array: Array, axis: int, start: int, stop: int) -> Array:
     return np.moveaxis(array, axis, 0)[start:stop].copy()
 
 
-def touching(before: Ints, after: Ints) -> Borders:
+def touching(before: Int32, after: Int32) -> Borders:
     """The borders between two faces, as in the image of two layers that they make."""
     first, second = before.reshape(-1), after.reshape(-1)
     places = np.flatnonzero((first >= 0) & (second >= 0))
@@ -105,28 +105,28 @@ def stitch(
     numbers = _in_raster_order(groups, np.concatenate([part.firsts for part in parts.values()]))
     region_sums = [part.graph.region_sums for part in parts.values()]
     graph = contract(RegionGraph(*map(np.concatenate, (edges, region_sums, border_sums))), numbers)
-    atoms = _lazy_atoms(grid, parts, np.split(numbers, starts[1:-1]))
-    return Stitched(atoms, graph, numbers, [part.about for part in parts.values()])
+    leaves = _lazy_leaves(grid, parts, np.split(numbers, starts[1:-1]))
+    return Stitched(leaves, graph, numbers, [part.about for part in parts.values()])
 
 
-def raster_order(atoms: Any, n_atoms: int, workers: int | None) -> Longs:
-    """The numbers of lazy atoms, in the order of their first pixels."""
-    grid = Grid(atoms.chunks, (0,) * atoms.ndim)
-    parts = zip(grid.windows(atoms), grid.tiles(), strict=True)
-    firsts = np.full(n_atoms + 1, atoms.size)  # The last is that of masked pixels.
-    tasks = [later(_firsts, own, tile, atoms.shape) for own, tile in parts]
+def raster_order(leaves: Any, n_leaves: int, workers: int | None) -> Int64:
+    """The numbers of lazy leaves, in the order of their first pixels."""
+    grid = Grid(leaves.chunks, (0,) * leaves.ndim)
+    parts = zip(grid.windows(leaves), grid.tiles(), strict=True)
+    firsts = np.full(n_leaves + 1, leaves.size)  # The last is that of masked pixels.
+    tasks = [later(_firsts, own, tile, leaves.shape) for own, tile in parts]
     for present, places in compute(tasks, "numbering", workers):
         firsts[present] = np.minimum(firsts[present], places)
     return firsts[:-1].argsort()
 
 
-def _firsts(atoms: Ints, tile: Tile, whole: Index) -> tuple[Ints, Longs]:
-    starts = np.flatnonzero(np.diff(atoms.ravel(), prepend=-2))
-    present, earliest = np.unique(atoms.take(starts), return_index=True)
+def _firsts(leaves: Int32, tile: Tile, whole: Index) -> tuple[Int32, Int64]:
+    starts = np.flatnonzero(np.diff(leaves.ravel(), prepend=-2))
+    present, earliest = np.unique(leaves.take(starts), return_index=True)
     return present, _in_whole(starts[earliest], tile, whole)
 
 
-def _in_whole(places: Longs, tile: Tile, whole: Index) -> Longs:
+def _in_whole(places: Int64, tile: Tile, whole: Index) -> Int64:
     """Flat indices in the whole image, from those in a tile."""
     along = np.add(np.unravel_index(places, tile.shape), np.c_[[*tile.origin]])
     return np.asarray(np.ravel_multi_index(tuple(along), whole))
@@ -140,14 +140,14 @@ def _seam(join: Callable[[Any, Any], Seam], before: Any, after: Any, axis: int) 
     return join(before[1][axis][1], after[1][axis][0]) if before and after else None
 
 
-def _in_raster_order(groups: Ints, firsts: Longs) -> Ints:
+def _in_raster_order(groups: Int32, firsts: Int64) -> Int32:
     earliest = np.full(groups.max() + 1, firsts.max())
     np.minimum.at(earliest, groups, firsts)
-    numbers: Ints = earliest.argsort().argsort().astype(np.int32)[groups]
+    numbers: Int32 = earliest.argsort().argsort().astype(np.int32)[groups]
     return numbers
 
 
-def _lazy_atoms(grid: Grid, parts: dict[int, Pieces], numbers: list[Ints]) -> Any:
+def _lazy_leaves(grid: Grid, parts: dict[int, Pieces], numbers: list[Int32]) -> Any:
     tasks = []
     for number, tile in enumerate(grid.tiles()):
         packed = parts[number].packed if number in parts else None
@@ -155,7 +155,7 @@ def _lazy_atoms(grid: Grid, parts: dict[int, Pieces], numbers: list[Ints]) -> An
     return assembled(tasks, grid.chunks, np.int32)
 
 
-def _unpack(packed: bytes | None, shape: Index, numbers: Ints) -> Ints:
+def _unpack(packed: bytes | None, shape: Index, numbers: Int32) -> Int32:
     if packed is None:
         return np.full(shape, -1, np.int32)
     pieces = np.empty(shape, np.int32)

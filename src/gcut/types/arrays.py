@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Bools = NDArray[np.bool_]
-Bytes = NDArray[np.uint8]
-Ints = NDArray[np.int32]
-Longs = NDArray[np.int64]
-Singles = NDArray[np.float32]
-Doubles = NDArray[np.float64]
+Bool = NDArray[np.bool_]
+UInt8 = NDArray[np.uint8]
+Int32 = NDArray[np.int32]
+Int64 = NDArray[np.int64]
+Float32 = NDArray[np.float32]
+Float64 = NDArray[np.float64]
 
 
 def as_planes(array: Array, n_axes: int) -> Array:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 
 
 class RegionGraph(NamedTuple):
@@ -18,16 +18,16 @@ class RegionGraph(NamedTuple):
         Column 0 is the length of the shared border.
     """
 
-    edges: Ints
-    region_sums: Doubles
-    border_sums: Doubles
+    edges: Int32
+    region_sums: Float64
+    border_sums: Float64
 
     @property
     def n_regions(self) -> int:
         return len(self.region_sums)
 
 
-class MergeTree(NamedTuple):
+class Dendrogram(NamedTuple):
     """The order in which regions merge: a forest, if the graph is not connected.
 
     Attributes
@@ -38,5 +38,5 @@ class MergeTree(NamedTuple):
         What each merge costs. Heights never fall.
     """
 
-    merges: Ints
-    heights: Doubles
+    merges: Int32
+    heights: Float64

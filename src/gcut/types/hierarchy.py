@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcut.types.arrays import Ints
-from gcut.types.graph import MergeTree
+from gcut.types.arrays import Int32
+from gcut.types.graph import Dendrogram
 
 
 class StableRange(NamedTuple):
@@ -25,16 +25,16 @@ class StableRange(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scales:
-    """Every partition on offer, from the atoms to the coarsest.
+class Hierarchy:
+    """Every partition on offer, from the leaves to the coarsest.
 
     Attributes
     ----------
-    atoms : ([depth,] height, width) array
+    leaves : ([depth,] height, width) array
         The finest partition: connected pieces numbered from 0 in raster order, -1 where masked.
-    n_atoms : int
-    tree : MergeTree
-        Merges of the atoms. Its heights are boundary strengths, from 0 to 1.
+    n_leaves : int
+    tree : Dendrogram
+        Merges of the leaves. Its heights are boundary strengths, from 0 to 1.
     n_chosen : int
         The number of regions that the method chose.
     ranges : tuple of StableRange
@@ -43,19 +43,19 @@ class Scales:
         How many of the tree's first merges the user made, the latest first.
     """
 
-    atoms: Ints
-    n_atoms: int
-    tree: MergeTree
+    leaves: Int32
+    n_leaves: int
+    tree: Dendrogram
     n_chosen: int
     ranges: tuple[StableRange, ...] = ()
     n_joined: int = 0
 
     @classmethod
-    def empty(cls, atoms: Ints) -> Self:
+    def empty(cls, leaves: Int32) -> Self:
         """The scales of an image that is all masked."""
-        return cls(atoms, 0, MergeTree(np.empty((0, 2), np.int32), np.empty(0)), n_chosen=0)
+        return cls(leaves, 0, Dendrogram(np.empty((0, 2), np.int32), np.empty(0)), n_chosen=0)
 
     @property
     def counts(self) -> range:
         """The numbers of regions on offer. A mask that parts the image rules out the lowest."""
-        return range(self.n_atoms - len(self.tree.merges), self.n_atoms + 1)
+        return range(self.n_leaves - len(self.tree.merges), self.n_leaves + 1)

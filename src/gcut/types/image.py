@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.types.arrays import Array, Bools, is_lazy
+from gcut.types.arrays import Array, Bool, is_lazy
 from gcut.types.errors import InputError, OptionError
 
 Aspect = tuple[float, ...]  # See `Image.aspect`
@@ -78,7 +78,7 @@ class Image:
     """
 
     pixels: Array
-    valid: Bools | None = None
+    valid: Bool | None = None
     is_rgb: bool = False
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
@@ -198,7 +198,7 @@ def name_bands(count: int, is_rgb: bool, given: tuple[str, ...] = ()) -> tuple[s
     )
 
 
-def _data_and_mask(array: Any) -> tuple[Array, Bools | None]:
+def _data_and_mask(array: Any) -> tuple[Array, Bool | None]:
     """An array's plain values, and which of them are hidden if it is a masked array."""
     if not is_lazy(array):
         return np.asarray(array), np.ma.getmaskarray(array) if np.ma.is_masked(array) else None

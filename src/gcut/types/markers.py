@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.types.arrays import Ints, Longs
+from gcut.types.arrays import Int32, Int64
 from gcut.types.errors import InputError
 from gcut.types.image import Image
 
@@ -15,11 +15,11 @@ _GREATEST = 2**31 - 2  # The next value is the class of what no marker claims.
 class Marks(NamedTuple):
     """The marked pixels: their flat indices, rising, and their values, from 1."""
 
-    places: Longs
-    values: Ints
+    places: Int64
+    values: Int32
 
     @classmethod
-    def of(cls, markers: Ints) -> Self:
+    def of(cls, markers: Int32) -> Self:
         places = np.flatnonzero(markers != 0)
         return cls(places, markers.take(places))
 
@@ -61,7 +61,7 @@ class Marks(NamedTuple):
     def has_one_value(self) -> bool:
         return bool(self.values.min() == self.values.max())
 
-    def painted(self, shape: tuple[int, ...]) -> Ints:
+    def painted(self, shape: tuple[int, ...]) -> Int32:
         markers = np.zeros(shape, np.int32)
         markers.put(self.places, self.values)
         return markers

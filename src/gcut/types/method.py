@@ -12,9 +12,9 @@ from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from gcut.types.arrays import Bytes, Ints
+from gcut.types.arrays import Int32, UInt8
 from gcut.types.errors import OptionError
-from gcut.types.hierarchy import Scales
+from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
 
 Value = TypeVar("Value")
@@ -27,8 +27,8 @@ class Job:
     Attributes
     ----------
     image : Image
-        For its shape, mask and spacing. Methods read `levels`, not its pixels.
-    levels : ([depth,] height, width, bands) array
+        For its shape, mask and spacing. Methods read `normalised`, not its pixels.
+    normalised : ([depth,] height, width, bands) array
         The pixels stretched to 0-255, the same for any type and range, and 0 where masked.
         Grey that was stored as RGB has one band.
     contrast : float
@@ -40,16 +40,16 @@ class Job:
     """
 
     image: Image
-    levels: Bytes
+    normalised: UInt8
     contrast: float
     n_regions: int | None
     seed: int
     workers: int
-    markers: Ints | None = None
+    markers: Int32 | None = None
 
     @property
     def is_rgb(self) -> bool:
-        return self.image.is_rgb and self.levels.shape[-1] == 3
+        return self.image.is_rgb and self.normalised.shape[-1] == 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +66,10 @@ class Outcome:
         Gives the outcome for other markers, if the method can do so with no new run.
     """
 
-    scales: Scales
-    classes: Ints | None = None
+    hierarchy: Hierarchy
+    classes: Int32 | None = None
     derived: Mapping[str, float] = field(default_factory=dict)
-    answer: "Callable[[Ints], Outcome] | None" = None
+    answer: "Callable[[Int32], Outcome] | None" = None
 
 
 def setting(default: Value, about: str, low: float = -math.inf, high: float = math.inf) -> Value:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from gcut.types.arrays import Array, Ints, Longs
+from gcut.types.arrays import Array, Int32, Int64
 
 
-def find_runs(flat: Array, *others: Array) -> tuple[Longs, Longs]:
+def find_runs(flat: Array, *others: Array) -> tuple[Int64, Int64]:
     """The start and the length of each stretch in which none of the arrays changes."""
     changes = flat[1:] != flat[:-1]
     for other in others:
@@ -14,7 +14,7 @@ def find_runs(flat: Array, *others: Array) -> tuple[Longs, Longs]:
     return limits[:-1], np.diff(limits)
 
 
-def renumbered(labels: Array) -> tuple[Array, Ints]:
+def renumbered(labels: Array) -> tuple[Array, Int32]:
     """The labels that are present, rising, and each pixel's place among them."""
     flat = labels.reshape(-1)
     starts, lengths = find_runs(flat)

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from gcut.types.arrays import Ints
+from gcut.types.arrays import Int32
 from gcut.types.graph import RegionGraph
-from gcut.types.hierarchy import Scales
+from gcut.types.hierarchy import Hierarchy
 from gcut.types.markers import Marks
 
 
@@ -26,11 +26,11 @@ class Steering(NamedTuple):
     unmarked : Regions or None
         The regions before markers steered them.
     given : tuple of Marks
-        For each merge since then, a pixel of every atom that changed class, and its new class.
+        For each merge since then, a pixel of every leaf that changed class, and its new class.
     parted : tuple of (int, int)
         For each split since then, a pixel on either side.
     graph : RegionGraph or None
-        That of the atoms of `unmarked`, kept so that the next scribble need not find it again.
+        That of the leaves of `unmarked`, kept so that the next scribble need not find it again.
     """
 
     marks: Marks | None = None
@@ -44,9 +44,9 @@ class Steering(NamedTuple):
 class Regions(NamedTuple):
     """The fields of a result that steering changes."""
 
-    scales: Scales
+    hierarchy: Hierarchy
     n_regions: int
-    method_classes: Ints | None
+    method_classes: Int32 | None
     steering: Steering
 
     def noting(self, kind: Literal["merge", "split", "markers"], *regions: int) -> "Regions":

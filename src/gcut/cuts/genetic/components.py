@@ -6,8 +6,8 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.rag import contract
-from gcut.types.arrays import Bools, Doubles, Ints
-from gcut.types.graph import MergeTree, RegionGraph
+from gcut.types.arrays import Bool, Float64, Int32
+from gcut.types.graph import Dendrogram, RegionGraph
 
 
 class Components(NamedTuple):
@@ -20,7 +20,7 @@ class Components(NamedTuple):
     ----------
     graph : RegionGraph
         The open components.
-    tree : MergeTree
+    tree : Dendrogram
         The merges in doubt, between open components.
     of_leaf : (n_leaves,) array
         Each leaf's component. The settled ones are numbered after the open ones.
@@ -28,12 +28,12 @@ class Components(NamedTuple):
     """
 
     graph: RegionGraph
-    tree: MergeTree
-    of_leaf: Ints
+    tree: Dendrogram
+    of_leaf: Int32
     n_settled: int
 
     @classmethod
-    def between(cls, graph: RegionGraph, tree: MergeTree, start: int, stop: int) -> Self:
+    def between(cls, graph: RegionGraph, tree: Dendrogram, start: int, stop: int) -> Self:
         """The components when the merges from `start` to `stop` are in doubt."""
         groups = connected_groups(graph.n_regions, tree.merges[:start])
         doubtful = groups[tree.merges[start:stop]]
@@ -46,21 +46,21 @@ class Components(NamedTuple):
         is_open = edges[:, 1] < n_open
         return cls(
             RegionGraph(edges[is_open], region_sums[:n_open], border_sums[is_open]),
-            MergeTree(numbers[doubtful], tree.heights[start:stop]),
+            Dendrogram(numbers[doubtful], tree.heights[start:stop]),
             numbers[groups],
             n_settled,
         )
 
     @property
-    def areas(self) -> Doubles:
+    def areas(self) -> Float64:
         return self.graph.region_sums[:, 0].copy()
 
-    def regions_of_leaves(self, regions: Ints) -> Ints:
+    def regions_of_leaves(self, regions: Int32) -> Int32:
         """Extend a partition of the open components to every leaf."""
         settled = len(regions) + np.arange(self.n_settled, dtype=np.int32)
         return np.concatenate([regions, settled])[self.of_leaf]
 
-    def tree_strings(self) -> Bools:
+    def tree_chromosomes(self) -> Bool:
         """For each cut of the tree, finest first, the largest component of each region."""
         areas = self.areas.tolist()
         absorbed_by = list(range(len(areas)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Doubles, Ints, Singles
+from gcut.types.arrays import Float32, Float64, Int32
 
 
 class Criterion(NamedTuple):
@@ -21,28 +21,28 @@ class Criterion(NamedTuple):
         How much each component counts in every mean.
     edges : (n_edges, 2) array
         The components that touch.
-    toll : float
+    region_penalty : float
         What each region adds to the inter cut, as a share of the total size. Without it, cutting
         off a speck costs nothing.
     """
 
-    affinities: Singles
-    sizes: Doubles
-    edges: Ints
-    toll: float = 0.0
+    affinities: Float32
+    sizes: Float64
+    edges: Int32
+    region_penalty: float = 0.0
     is_ratio: bool = False
 
-    def lines(self, partitions: Ints) -> Doubles:
+    def lines(self, partitions: Int32) -> Float64:
         """The slope and offset of each row of regions."""
         lines = _lines(self.affinities, self.sizes, self.edges, self.is_ratio, partitions)
-        lines[:, 0] += self.toll * self.sizes.sum() * partitions.max(axis=1)
+        lines[:, 0] += self.region_penalty * self.sizes.sum() * partitions.max(axis=1)
         return lines
 
 
 @kernel
 def _lines(
-    affinities: Singles, sizes: Doubles, edges: Ints, is_ratio: bool, partitions: Ints
-) -> Doubles:
+    affinities: Float32, sizes: Float64, edges: Int32, is_ratio: bool, partitions: Int32
+) -> Float64:
     n = len(sizes)
     lines = np.empty((len(partitions), 2))
     pulls = np.empty((n, n), np.float32)  # Of each region on each component: sum of size * w.

@@ -1,7 +1,7 @@
-"""From strings to partitions. A string marks the components that are seeds of regions (Eq. 14).
+"""From chromosomes to partitions. A chromosome marks the seeds of regions (Eq. 14).
 
-Decoders fill a row of regions, numbered from 0, for each string. A part of the graph that has no
-seed becomes one region.
+Decoders fill a row of regions, numbered from 0, for each chromosome. A part of the graph that has
+no seed becomes one region.
 """
 
 import numpy as np
@@ -9,18 +9,18 @@ import numpy as np
 from gcut.graph.disjoint_sets import find, number_sets, union
 from gcut.graph.rag import chained_ends
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Bools, Doubles, Ints
+from gcut.types.arrays import Bool, Float64, Int32
 
 
 @kernel
-def split_tree(merges: Ints, strings: Bools) -> Ints:
+def split_tree(merges: Int32, chromosomes: Bool) -> Int32:
     """Make a tree's merges in order, except those that would bring two seeds together."""
-    regions = np.empty(strings.shape, np.int32)
-    has_seed = np.empty(strings.shape[1], np.bool_)
-    for string in range(len(strings)):
-        parents = regions[string]
+    regions = np.empty(chromosomes.shape, np.int32)
+    has_seed = np.empty(chromosomes.shape[1], np.bool_)
+    for chromosome in range(len(chromosomes)):
+        parents = regions[chromosome]
         for component in range(len(parents)):
-            parents[component], has_seed[component] = component, strings[string, component]
+            parents[component], has_seed[component] = component, chromosomes[chromosome, component]
         for step in range(len(merges)):
             first, second = find(parents, merges[step, 0]), find(parents, merges[step, 1])
             if not (has_seed[first] and has_seed[second]):
@@ -31,15 +31,15 @@ def split_tree(merges: Ints, strings: Bools) -> Ints:
 
 
 @kernel
-def grow_regions(edges: Ints, greys: Doubles, sizes: Doubles, strings: Bools) -> Ints:
+def grow_regions(edges: Int32, greys: Float64, sizes: Float64, chromosomes: Bool) -> Int32:
     """Give regions, one at a time, the free neighbour nearest to their mean grey (Eq. 15-21)."""
     n_components = len(greys)
     first_end, next_end = chained_ends(edges, n_components)
-    all_regions = np.empty(strings.shape, np.int32)
+    all_regions = np.empty(chromosomes.shape, np.int32)
     means, totals = np.empty(n_components), np.empty(n_components)
     offers = np.empty((edges.size, 2), np.uint32)  # A region, and a component beside it.
-    for string in range(len(strings)):
-        regions, seeds = all_regions[string], strings[string]
+    for chromosome in range(len(chromosomes)):
+        regions, seeds = all_regions[chromosome], chromosomes[chromosome]
         for component in range(n_components):
             regions[component] = -1
         n_regions = n_offers = next_seed = 0

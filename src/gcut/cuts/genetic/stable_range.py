@@ -8,11 +8,11 @@ import numpy as np
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.search import Search
 from gcut.graph.rag import counts_and_sums
-from gcut.types.arrays import Doubles, Ints
+from gcut.types.arrays import Float64, Int32
 from gcut.types.hierarchy import StableRange
 
 
-def spread(regions: Ints, means: Doubles, areas: Doubles) -> float:
+def spread(regions: Int32, means: Float64, areas: Float64) -> float:
     """D (Eq. 23-25): the mean over regions of their components' distance from the region's mean."""
     region_areas = np.bincount(regions, areas)
     totals = counts_and_sums(regions, len(region_areas), means * areas[:, None])[:, 1:]
@@ -30,7 +30,7 @@ def bisect(spread_at: Callable[[float], float], low: float, high: float, resolut
         low, high = max(subranges, key=lambda ends: _ratio(*map(spreads.__getitem__, ends)))
 
 
-def stable_ranges(search: Search, components: Components, means: Doubles) -> list[StableRange]:
+def stable_ranges(search: Search, components: Components, means: Float64) -> list[StableRange]:
     """The runs of alpha over which the best partition keeps its number of regions."""
     counts = search.partitions.max(axis=1) + 1
     limits = [0, *(np.flatnonzero(np.diff(counts)) + 1), len(counts)]
@@ -52,9 +52,9 @@ def widest(ranges: list[StableRange]) -> StableRange:
     return max(ranges, key=lambda r: (r.n_regions > 1, r.alpha_high / r.alpha_low))
 
 
-def partition_of(stable: StableRange, search: Search) -> Ints:
+def partition_of(stable: StableRange, search: Search) -> Int32:
     """The best partition in the middle of a range."""
-    partition: Ints = search.partitions[search.index_of(stable.alpha)]
+    partition: Int32 = search.partitions[search.index_of(stable.alpha)]
     return partition
 
 

@@ -7,7 +7,7 @@ import imagecodecs
 import numpy as np
 
 from gcut.io.decoders.raster import Raster
-from gcut.types.arrays import Array, Bytes
+from gcut.types.arrays import Array, UInt8
 from gcut.types.strips import row_strips
 
 _FROM_YCBCR = np.array([[1, 1, 1], [0, -0.344136, 1.772], [1.402, -0.714136, 0]])
@@ -72,7 +72,7 @@ def _managed(samples: Array, profile: bytes | None, space: str) -> Array | None:
 def _matters(profile: bytes, space: str) -> bool:
     """False for sRGB under any name, and for a broken profile, which viewers ignore too."""
     steps = np.indices((6,) * (4 if space == "cmyk" else 3), np.uint8) * 51
-    probe: Bytes = steps.reshape(len(steps), 1, -1).T
+    probe: UInt8 = steps.reshape(len(steps), 1, -1).T
     try:
         shown = _to_srgb(probe, profile, space)
     except imagecodecs.CmsError:

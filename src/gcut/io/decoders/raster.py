@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gcut.types.arrays import Array, Bools
+from gcut.types.arrays import Array, Bool
 from gcut.types.image import Georeference, MapTags
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
@@ -34,7 +34,7 @@ class Raster:
 
     samples: Array
     model: ColourModel
-    valid: Bools | None = None
+    valid: Bool | None = None
     nodata: float | None = None
     bits: int | None = None
     palette: Array | None = None
@@ -52,11 +52,11 @@ class Raster:
         """Whether the samples of some pixel differ."""
         return not np.array_equiv(self.samples[..., 1:], self.samples[..., :1])
 
-    def masked(self, used: Bools) -> "Raster":
+    def masked(self, used: Bool) -> "Raster":
         return replace(self, valid=used if self.valid is None else used & self.valid)
 
 
-def split_alpha(samples: Array) -> tuple[Array, Bools | None]:
+def split_alpha(samples: Array) -> tuple[Array, Bool | None]:
     """Grey or RGB without the alpha that may follow it, and where it is not transparent."""
     if samples.ndim == 2:
         samples = np.atleast_3d(samples)

@@ -15,7 +15,7 @@ from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster
 from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff_metadata import GDAL_NODATA, band_names, nodata_value, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
-from gcut.types.arrays import Array, Bools, is_lazy
+from gcut.types.arrays import Array, Bool, is_lazy
 from gcut.types.errors import InputError
 from gcut.types.image import RGB
 
@@ -160,7 +160,7 @@ def _eight_bit(palette: Array) -> Array:
     return (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
 
 
-def _mask_page(tiff: TiffFile, image: TiffPageSeries, request: Request) -> Bools | None:
+def _mask_page(tiff: TiffFile, image: TiffPageSeries, request: Request) -> Bool | None:
     size = (image.keyframe.imagelength, image.keyframe.imagewidth)
     for series in tiff.series:
         if series is not image and series.keyframe.is_mask and series.shape == size:

@@ -22,7 +22,7 @@ from tifffile import (
 
 from gcut.io.decoders.part import Index, Stored, Uncompressed
 from gcut.runtime.threads import available_cores, thread_map
-from gcut.types.arrays import Array, Longs
+from gcut.types.arrays import Array, Int64
 
 _READ_AT_ONCE = 16 << 20
 _SHARED_FROM = 1 << 20  # Fewer samples are decoded before a second thread wakes.
@@ -32,8 +32,8 @@ class Page(NamedTuple):
     """Where a page's segments lie, which spares each window a search through the whole file."""
 
     path: Path
-    offsets: Longs
-    lengths: Longs
+    offsets: Int64
+    lengths: Int64
     jpeg_tables: bytes | None
 
 

@@ -22,7 +22,7 @@ def write_record(result: "Segmentation", path: Path) -> None:
 
 
 def record_json(result: "Segmentation") -> bytes:
-    image, scales = result.image, result.scales
+    image, hierarchy = result.image, result.scales
     sides = ("depth", "height", "width")[-len(image.shape) :]
     record = {
         "format_version": RECORD_VERSION,
@@ -44,10 +44,10 @@ def record_json(result: "Segmentation") -> bytes:
         "edits": [edit._asdict() for edit in result.edits],
         "scale": {
             "n_regions": result.n_regions,
-            "chosen_by_method": scales.n_chosen,
-            "fewest": scales.counts[0],
-            "most": scales.counts[-1],
-            "stable_ranges": [stable._asdict() for stable in scales.ranges],
+            "chosen_by_method": hierarchy.n_chosen,
+            "fewest": hierarchy.counts[0],
+            "most": hierarchy.counts[-1],
+            "stable_ranges": [stable._asdict() for stable in hierarchy.ranges],
         },
     }
     return json.dumps(plain(record), indent=2).encode() + b"\n"

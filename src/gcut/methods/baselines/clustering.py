@@ -10,7 +10,7 @@ import numpy as np
 from gcut.preprocess.neighbours import touching_pairs
 from gcut.preprocess.otsu import otsu_tables
 from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Array, Bools, Bytes, Ints, Singles
+from gcut.types.arrays import Array, Bool, Float32, Int32, UInt8
 from gcut.types.strips import row_strips
 
 _MOST_THRESHOLD_CLASSES = 8
@@ -26,7 +26,7 @@ class _Fit(NamedTuple):
     """A model, its classes for a sample of touching pairs, and its mean squared error."""
 
     model: Array
-    classes: Ints
+    classes: Int32
     error: float
 
     @property
@@ -37,16 +37,16 @@ class _Fit(NamedTuple):
         return math.log(self.error + _LEAST_ERROR) / 2 + _BORDER_COST * borders
 
 
-def otsu_classes(greys: Bytes, valid: Bools | None, n_classes: int | None) -> Ints:
+def otsu_classes(greys: UInt8, valid: Bool | None, n_classes: int | None) -> Int32:
     """Otsu's classes, from 0 for the darkest."""
     pairs = touching_pairs(greys[..., None], valid).astype(np.intp)
     tables = otsu_tables(greys if valid is None else greys[valid])
     fits = (_Fit(table, table.take(pairs), error) for table, error in tables)
-    table: Ints = _choose(fits, n_classes, _MOST_THRESHOLD_CLASSES)
+    table: Int32 = _choose(fits, n_classes, _MOST_THRESHOLD_CLASSES)
     return table.take(greys)
 
 
-def kmeans_classes(colours: Singles, valid: Bools | None, n_classes: int | None, seed: int) -> Ints:
+def kmeans_classes(colours: Float32, valid: Bool | None, n_classes: int | None, seed: int) -> Int32:
     """Each pixel's nearest centre, from 0 for the one lowest in the first band."""
     pairs, flat = touching_pairs(colours, valid), colours.reshape(-1, colours.shape[-1])
     sample = (pairs if pairs.size else colours[valid].repeat(2, axis=0)).reshape(-1, flat.shape[1])
@@ -70,7 +70,7 @@ def _choose(fits: Iterable[_Fit], n_classes: int | None, most: int) -> Array:
     return tried[-1 if n_classes else lengths.index(min(lengths))]
 
 
-def _growing_centres(bands: Singles, rng: np.random.Generator) -> Iterator[_Fit]:
+def _growing_centres(bands: Float32, rng: np.random.Generator) -> Iterator[_Fit]:
     """Lloyd's centres for 1, 2, ... classes, each time with the best of a few k-means++ draws."""
     centres = bands.mean(axis=1, dtype=np.float64).astype(np.float32)[None]
     fitted = bands[:, :: -(-bands.shape[1] // _MOST_FITTED)].copy()
@@ -90,7 +90,7 @@ def _growing_centres(bands: Singles, rng: np.random.Generator) -> Iterator[_Fit]
 
 
 @kernel
-def _move_to_means(bands: Singles, centres: Singles) -> None:
+def _move_to_means(bands: Float32, centres: Float32) -> None:
     """Lloyd's algorithm. A centre that is nearest to nothing stays."""
     classes = np.empty(bands.shape[1], np.int32)
     for _ in range(_MOST_MOVES):
@@ -110,7 +110,7 @@ def _move_to_means(bands: Singles, centres: Singles) -> None:
 
 
 @kernel
-def _nearest(bands: Singles, centres: Singles, classes: Ints) -> Singles:
+def _nearest(bands: Float32, centres: Float32, classes: Int32) -> Float32:
     """Fill `classes` with each column's nearest centre, and return the squared distances."""
     least = _squared_gaps(bands, centres[0])
     for pixel in range(len(classes)):
@@ -124,7 +124,7 @@ def _nearest(bands: Singles, centres: Singles, classes: Ints) -> Singles:
 
 
 @kernel
-def _squared_gaps(bands: Singles, colour: Singles) -> Singles:
+def _squared_gaps(bands: Float32, colour: Float32) -> Float32:
     gaps = np.zeros(bands.shape[1], np.float32)
     for band in range(len(bands)):
         values, level = bands[band], colour[band]

@@ -8,14 +8,14 @@ from gcut.graph.disjoint_sets import find, number_sets, singletons
 from gcut.graph.offsets import ends, strides
 from gcut.runtime import progress
 from gcut.runtime.kernel import as_int, kernel
-from gcut.types.arrays import Array, Bools, Ints, Longs, Singles
+from gcut.types.arrays import Array, Bool, Float32, Int32, Int64
 from gcut.types.strips import row_strips
 
 _OFFSETS = ((0, 1), (1, -1), (1, 0), (1, 1))
 _LINK = np.dtype([("number", "<u4"), ("weight", "<f4")])
 
 
-def felzenszwalb_regions(bands: list[Singles], valid: Bools | None, scale: float) -> Ints:
+def felzenszwalb_regions(bands: list[Float32], valid: Bool | None, scale: float) -> Int32:
     """Each pixel's region, numbered from 0. A link joins two if both could hold it within them."""
     shape = bands[0].shape
     links, parents = _lightest_first(bands, valid), singletons(bands[0].size)
@@ -27,7 +27,7 @@ def felzenszwalb_regions(bands: list[Singles], valid: Bools | None, scale: float
     return _numbered(parents).reshape(shape)
 
 
-def _lightest_first(bands: list[Singles], valid: Bools | None) -> Array:
+def _lightest_first(bands: list[Float32], valid: Bool | None) -> Array:
     """Link 4p + i goes from pixel p by the ith offset."""
     links = np.empty((*bands[0].shape, len(_OFFSETS)), _LINK)
     links["number"] = np.arange(links.size, dtype=np.uint32).reshape(links.shape)
@@ -44,7 +44,7 @@ def _lightest_first(bands: list[Singles], valid: Bools | None) -> Array:
 
 
 @kernel
-def _join(links: Array, steps: Longs, scale: float, parents: Ints, states: Singles) -> None:
+def _join(links: Array, steps: Int64, scale: float, parents: Int32, states: Float32) -> None:
     for link in links:
         pixel, way = divmod(as_int(link.number), len(_OFFSETS))
         first, second = find(parents, pixel), find(parents, pixel + steps[way])
@@ -55,6 +55,6 @@ def _join(links: Array, steps: Longs, scale: float, parents: Ints, states: Singl
 
 
 @kernel
-def _numbered(parents: Ints) -> Ints:
+def _numbered(parents: Int32) -> Int32:
     number_sets(parents)
     return parents

@@ -7,13 +7,13 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import number_sets, singletons, union
 from gcut.graph.labels import connected_pieces
-from gcut.hierarchy.small_regions import without_specks
+from gcut.hierarchy.small_regions import without_small_regions
 from gcut.preprocess.neighbours import usual_step
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel, kernel_part
 from gcut.runtime.simd import WIDTH, load, multiply_add, store, total, up_to_one
 from gcut.runtime.threads import over_rows, thread_map
-from gcut.types.arrays import Bools, Ints, Singles
+from gcut.types.arrays import Bool, Float32, Int32
 from gcut.types.image import Aspect, Image
 from gcut.types.strips import row_strips
 
@@ -26,14 +26,14 @@ _SAME_START = 0.5  # Pixels that start so near in place and in colour climb as o
 _VALUES_PER_CALL = 60_000_000
 _FAR = 1e9
 # Rows to load as lanes. A load that starts among the zeros ends among the far values.
-_LANES = np.array([*np.outer([1, 0, _FAR], np.ones(WIDTH)), range(WIDTH)], np.float32)
+_CONSTANTS = np.array([*np.outer([1, 0, _FAR], np.ones(WIDTH)), range(WIDTH)], np.float32)
 _ONES, _ZEROS, _TOO_FAR, _COUNTING = range(0, 4 * WIDTH, WIDTH)
 
 
 class _Window(NamedTuple):
     """A disc or ball as lines: each one's plane and row from the centre, and its half width."""
 
-    lines: Ints
+    lines: Int32
     squared_sides: tuple[float, ...]  # Of a pixel, in bandwidths
 
     @classmethod
@@ -49,19 +49,19 @@ class _Window(NamedTuple):
         return cls(lines.astype(np.int32), tuple((side / int(radius)) ** 2 for side in sides))
 
 
-def usual_colour_radius(colours: Singles, valid: Bools | None) -> float:
+def usual_colour_radius(colours: Float32, valid: Bool | None) -> float:
     """The usual bandwidth for L*a*b*, or more if the image is noisy."""
     return max(_LEAST_COLOUR_RADIUS, _RADIUS_PER_STEP * usual_step(colours, valid))
 
 
 def mean_shift_regions(
-    colours: Singles,
+    colours: Float32,
     image: Image,
     space_radius: float,
     colour_radius: float,
     least_area: int,
     workers: int,
-) -> tuple[Ints, int]:
+) -> tuple[Int32, int]:
     """Connected regions numbered from 0 in raster order, -1 where masked, and their count.
 
     `colours` are the image's, as from `lab`. Each pixel climbs to a mode of the density,
@@ -83,11 +83,11 @@ def mean_shift_regions(
     per_row = int(n_bands * width * (2 * space_radius + 1) ** 2)
     thread_map(climb, row_strips(depth * height, per_row, most=_VALUES_PER_CALL), workers)
     classes = _link_modes(modes).reshape(image.shape)
-    classes = without_specks(classes, colours, valid, least_area, aspect=aspect)
+    classes = without_small_regions(classes, colours, valid, least_area, aspect=aspect)
     return connected_pieces(classes, valid)
 
 
-def _scaled_lines(colours: Singles, valid: Bools | None, radius: float, workers: int) -> Singles:
+def _scaled_lines(colours: Float32, valid: Bool | None, radius: float, workers: int) -> Float32:
     """Colours in bandwidths as (depth, height, bands, width), with room to load past the end."""
     lines = colours.reshape(-1, *colours.shape[-2:]).swapaxes(1, 2)
     scaled = np.zeros(lines.size + WIDTH, np.float32)[: lines.size].reshape(lines.shape)
@@ -103,7 +103,7 @@ def _scaled_lines(colours: Singles, valid: Bools | None, radius: float, workers:
 
 @kernel
 def _climb_rows(
-    scaled: Singles, window: _Window, following: Ints, start: int, stop: int, modes: Singles
+    scaled: Float32, window: _Window, following: Int32, start: int, stop: int, modes: Float32
 ) -> None:
     """The like pixels around one that climbs would go the same way, so they just take its mode."""
     _, height, n_bands, width = scaled.shape
@@ -122,12 +122,12 @@ def _climb_rows(
 
 @kernel_part
 def _follow(
-    scaled: Singles,
+    scaled: Float32,
     leader: tuple[int, int, int],
     line: tuple[int, int],
     left: int,
     right: int,
-    modes: Singles,
+    modes: Float32,
 ) -> None:
     (z, y, x), (plane, row), n_bands = leader, line, scaled.shape[2]
     for column in range(left, min(right, scaled.shape[3])):
@@ -142,7 +142,7 @@ def _follow(
 
 @kernel_part
 def _climb(
-    scaled: Singles, window: _Window, z: int, y: int, x: int, mode: Singles, totals: Singles
+    scaled: Float32, window: _Window, z: int, y: int, x: int, mode: Float32, totals: Float32
 ) -> None:
     """Fill `mode` with the colour that a pixel comes to. `totals` is scratch."""
     z_scale, y_scale, x_scale = window.squared_sides
@@ -165,12 +165,12 @@ def _climb(
 
 @kernel_part
 def _sum_near(
-    scaled: Singles, lines: Ints, z: int, y: int, x: int, mode: Singles, totals: Singles
+    scaled: Float32, lines: Int32, z: int, y: int, x: int, mode: Float32, totals: Float32
 ) -> tuple[float, float, float, float]:
     """The count and summed offsets of the window's pixels near `mode`. `totals` gets their sums."""
     depth, height, n_bands, width = scaled.shape
-    ones, counting = load(_LANES, _ONES), load(_LANES, _COUNTING)
-    count = planes = rows = columns = zeros = load(_LANES, _ZEROS)
+    ones, counting = load(_CONSTANTS, _ONES), load(_CONSTANTS, _COUNTING)
+    count = planes = rows = columns = zeros = load(_CONSTANTS, _ZEROS)
     for band in range(n_bands):
         store(totals, band * WIDTH, zeros)
     for line in range(len(lines)):
@@ -180,7 +180,7 @@ def _sum_near(
         left, right = max(x - half, 0), min(x + half + 1, width)
         while left < right:
             first = (plane * height + row) * n_bands * width + left
-            gaps = load(_LANES, _TOO_FAR - min(right - left, WIDTH))
+            gaps = load(_CONSTANTS, _TOO_FAR - min(right - left, WIDTH))
             for band in range(n_bands):
                 steps = multiply_add(-mode[band], ones, load(scaled, first + band * width))
                 gaps = multiply_add(steps, steps, gaps)
@@ -197,7 +197,7 @@ def _sum_near(
 
 
 @kernel
-def _link_modes(modes: Singles) -> Ints:
+def _link_modes(modes: Float32) -> Int32:
     depth, height, width, n_bands = modes.shape
     flat, parents = modes.reshape(-1, n_bands), singletons(depth * height * width)
     for line in range(depth * height):

@@ -26,6 +26,7 @@ class GcutDeep(Method):
 
     def run(self, job: Job) -> Outcome:
         require_extra("deep", self.name, GcutError)
-        from gcut.methods.default import model, steps
+        from gcut.methods.default import steps
+        from gcut.methods.default.model import deep_model
 
-        return steps.run(job, model.deep(self.model, self.device))
+        return steps.run(job, deep_model(self.model, self.device))

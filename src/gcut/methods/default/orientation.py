@@ -1,4 +1,4 @@
-"""Turning a volume the way in which the default method sees it best, and its regions back."""
+"""Transposing a volume so that its depth comes first, and its regions back."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,14 +23,14 @@ def with_depth_first(
 ) -> Outcome:
     """Texture and the embedding are taken within planes, so it matters which those are.
 
-    `find_order` lists so many atoms by their first pixels.
+    `find_order` lists so many leaves by their first pixels.
     """
     if not image.is_volume:
         return run(image)
     axis = _depth_axis(image)
     axes = [axis, *(other for other in range(3) if other != axis)]
     aspect = tuple(image.aspect[old] for old in axes)
-    # Taken as a volume's, the things in a lone plane would seem too small to keep.
+    # Taken as a volume's, the objects in a lone plane would seem too small to keep.
     is_picture = image.shape[axis] == 1 and bool(np.allclose(aspect[1:], 1))
     if not axis and not is_picture:
         return run(image)
@@ -42,14 +42,14 @@ def with_depth_first(
     pixels, valid = turned(image.pixels), turned(image.valid)
     outcome = run(replace(image, pixels=pixels, valid=valid, spacing=spacing))
 
-    scales, derived = outcome.scales, outcome.derived
-    atoms = np.moveaxis(scales.atoms[None] if is_picture else scales.atoms, 0, axis)
-    if not scales.n_atoms:
-        return Outcome(replace(scales, atoms=atoms))
-    atoms = atoms.copy()  # In C order
-    scales = in_order(replace(scales, atoms=atoms), find_order(atoms, scales.n_atoms))
+    hierarchy, derived = outcome.hierarchy, outcome.derived
+    leaves = np.moveaxis(hierarchy.leaves[None] if is_picture else hierarchy.leaves, 0, axis)
+    if not hierarchy.n_leaves:
+        return Outcome(replace(hierarchy, leaves=leaves))
+    leaves = leaves.copy()  # In C order
+    hierarchy = in_order(replace(hierarchy, leaves=leaves), find_order(leaves, hierarchy.n_leaves))
     sizes = {WORKING_SIZES[old]: derived.get(WORKING_SIZES[new], 1) for new, old in enumerate(axes)}
-    return Outcome(scales, derived={**derived, **sizes})
+    return Outcome(hierarchy, derived={**derived, **sizes})
 
 
 def _depth_axis(image: Image) -> int:

@@ -32,13 +32,14 @@ class Gcut(Method):
     features: ArrayLike | None = field(default=None, repr=False, compare=False)
 
     def run(self, job: Job) -> Outcome:
-        from gcut.methods.default import model, steps
+        from gcut.methods.default import steps
+        from gcut.methods.default.model import named_model
         from gcut.preprocess.feature_maps import checked_features
 
         if self.features is not None and job.image.is_volume:
             raise OptionError("gcut takes features for a picture, but not for a volume")
-        senses = model.named(self.cues)
+        model = named_model(self.cues)
         features = (
             None if self.features is None else checked_features(self.features, job.image.valid)[0]
         )
-        return steps.run(job, senses, features, self.search == "genetic", self.alpha)
+        return steps.run(job, model, features, self.search == "genetic", self.alpha)

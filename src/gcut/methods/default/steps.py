@@ -1,21 +1,21 @@
-"""The steps of the default method: cues, cells, neighbour merging, the cut, the scales."""
+"""The default method: pyramid, prediction, superpixels, agglomeration, cut and upsampling."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from gcut.hierarchy.guided_rule import guided, with_map
-from gcut.methods.default.cut import choose_regions, merge_cells, recentred
-from gcut.methods.default.hierarchy import full_size_scales, working_scales
-from gcut.methods.default.model import Senses
+from gcut.methods.default.cut import choose_regions, merge_superpixels, recentred
+from gcut.methods.default.hierarchy import full_size_hierarchy, working_hierarchy
+from gcut.methods.default.model import Model
 from gcut.methods.default.orientation import WORKING_SIZES, with_depth_first
-from gcut.methods.default.superpixel_graph import Cells, find_cells
+from gcut.methods.default.superpixel_graph import Superpixels, find_superpixels
 from gcut.preprocess.noise import holds_only_noise
-from gcut.preprocess.pca import Mixing
+from gcut.preprocess.pca import PCA
 from gcut.preprocess.pyramid import build_pyramid
-from gcut.preprocess.pyramid_level import Storey, filled
+from gcut.preprocess.pyramid_level import PyramidLevel, filled
 from gcut.runtime import progress
-from gcut.types.arrays import Singles
+from gcut.types.arrays import Float32
 from gcut.types.image import Image
 from gcut.types.method import Job, Outcome
 
@@ -24,38 +24,40 @@ _SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
 
 def run(
     job: Job,
-    senses: Senses,
-    features: Singles | None = None,
-    breeds: bool = True,
+    model: Model,
+    features: Float32 | None = None,
+    evolves: bool = True,
     alpha: float | None = None,
 ) -> Outcome:
     def steps(image: Image) -> Outcome:
         valid = None if image.valid is None else np.ascontiguousarray(image.valid)
-        levels = np.ascontiguousarray(image.pixels)
-        turned = replace(job, image=replace(image, valid=valid), levels=levels)
-        return _run(turned, senses, features, breeds, alpha)
+        normalised = np.ascontiguousarray(image.pixels)
+        turned = replace(job, image=replace(image, valid=valid), normalised=normalised)
+        return _run(turned, model, features, evolves, alpha)
 
-    return with_depth_first(steps, replace(job.image, pixels=job.levels))
+    return with_depth_first(steps, replace(job.image, pixels=job.normalised))
 
 
 def _run(
-    job: Job, senses: Senses, features: Singles | None, breeds: bool, alpha: float | None
+    job: Job, model: Model, features: Float32 | None, evolves: bool, alpha: float | None
 ) -> Outcome:
-    full = Storey(job.levels, job.image.valid)
-    pyramid = build_pyramid(Mixing.of([full]).views(full), job.image.spacing, job.workers)
+    full = PyramidLevel(job.normalised, job.image.valid)
+    pyramid = build_pyramid(PCA.of([full]).views(full), job.image.spacing, job.workers)
     spacing = _working_spacing(job.image, pyramid[-1].shape)
-    workers = job.workers if job.levels[..., 0].size >= _SHARED_FROM else 1
-    cells = _see_cells(pyramid[-1], spacing, senses, features, workers)
+    workers = job.workers if job.normalised[..., 0].size >= _SHARED_FROM else 1
+    superpixels = _oversegment(pyramid[-1], spacing, model, features, workers)
 
-    graph, rule = cells.graph, senses.rule(cells.picture)
+    graph, rule = superpixels.graph, model.rule(superpixels.statistics)
     if features is not None:
-        graph, rule = guided(graph, rule, cells.labels, features)
+        graph, rule = guided(graph, rule, superpixels.labels, features)
     is_noise = features is None and holds_only_noise(pyramid[0])
-    tree = recentred(merge_cells(graph, rule), is_noise)
+    tree = recentred(merge_superpixels(graph, rule), is_noise)
 
-    choice = choose_regions(cells, tree, senses, breeds, alpha, job.seed)
-    scales = full_size_scales(working_scales(cells, choice, job.contrast), pyramid, workers)
-    return Outcome(scales, derived=working_size(cells.labels.shape) | choice.derived)
+    choice = choose_regions(superpixels, tree, model, evolves, alpha, job.seed)
+    hierarchy = full_size_hierarchy(
+        working_hierarchy(superpixels, choice, job.contrast), pyramid, workers
+    )
+    return Outcome(hierarchy, derived=working_size(superpixels.labels.shape) | choice.derived)
 
 
 def _working_spacing(image: Image, shape: tuple[int, ...]) -> list[float]:
@@ -67,10 +69,14 @@ def working_size(shape: tuple[int, ...]) -> dict[str, float]:
     return dict(zip(WORKING_SIZES[-len(shape) :], shape, strict=True))
 
 
-def _see_cells(
-    working: Storey, spacing: list[float], senses: Senses, features: Singles | None, workers: int
-) -> Cells:
-    """See the picture with its brighter half on the right, so that mirroring changes nothing."""
+def _oversegment(
+    working: PyramidLevel,
+    spacing: list[float],
+    model: Model,
+    features: Float32 | None,
+    workers: int,
+) -> Superpixels:
+    """Predict with the image's brighter half on the right, so that mirroring changes nothing."""
     progress.report("finding edges")
     colours, valid = filled(*working), working.valid
     half = working.shape[-1] // 2
@@ -79,8 +85,10 @@ def _see_cells(
     )
     facing = np.s_[..., :: -1 if left > right else 1]
     colours = np.stack([band[facing] for band in np.moveaxis(colours, -1, 0)], axis=-1)
-    evidence = senses.see(colours, spacing, workers)
+    prediction = model.predict(colours, spacing, workers)
     if features is not None:
-        evidence = with_map(evidence, features[*facing, :])
-    cells = find_cells(colours, None if valid is None else valid[facing], evidence, workers)
-    return cells._replace(labels=np.ascontiguousarray(cells.labels[facing]))
+        prediction = with_map(prediction, features[*facing, :])
+    superpixels = find_superpixels(
+        colours, None if valid is None else valid[facing], prediction, workers
+    )
+    return superpixels._replace(labels=np.ascontiguousarray(superpixels.labels[facing]))

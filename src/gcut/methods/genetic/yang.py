@@ -10,20 +10,20 @@ import numpy as np
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import grow_regions, split_tree
-from gcut.cuts.genetic.search import Breeding, Search
+from gcut.cuts.genetic.search import Evolution, Search
 from gcut.cuts.genetic.stable_range import bisect, partition_of, spread, stable_ranges, widest
 from gcut.graph.labels import relabel
 from gcut.graph.rag import colour_graph, contract
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree, join_heights, tree_through
 from gcut.hierarchy.from_labels import ward_strengths
 from gcut.hierarchy.ward import MeanRule
 from gcut.runtime import progress
 from gcut.superpixels.blocks import block_medians, square_blocks
-from gcut.types.arrays import Bytes, Doubles, Ints
+from gcut.types.arrays import Float64, Int32, UInt8
 from gcut.types.errors import InputError
-from gcut.types.graph import MergeTree, RegionGraph
-from gcut.types.hierarchy import Scales, StableRange
+from gcut.types.graph import Dendrogram, RegionGraph
+from gcut.types.hierarchy import Hierarchy, StableRange
 from gcut.types.method import Job, Outcome
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ _BISECTIONS = ((1 / 5, 1, 0.1), (1, 5, 0.5))  # Lowest alpha, highest alpha, lam
 _ALPHAS = np.geomspace(1 / 5, 5, 129)
 _WIDTH_PER_ERROR = 8
 # A region's toll is a share of the image: so many pixels, and a part of the unexplained variance.
-_TOLL_PIXELS, _LEAST_TOLLED_AREA = 130, 4096
-_TOLL_PER_UNEXPLAINED, _MOST_UNEXPLAINED = 0.1, 0.15
+_PENALTY_PIXELS, _LEAST_PENALISED_AREA = 130, 4096
+_PENALTY_PER_UNEXPLAINED, _MOST_UNEXPLAINED = 0.1, 0.15
 _PATIENCE = 1000  # Generations without a gain, times components: small searches are cheap.
 _ALIKE = 0.75  # An image whose components all have this affinity is one region.
 
@@ -46,7 +46,7 @@ def run(settings: "GcutPaper", job: Job) -> Outcome:
     pixel_graph = colour_graph(units, n_units, greys)
     areas, medians = pixel_graph.region_sums[:, 0], block_medians(units, greys[..., 0])
     graph = pixel_graph._replace(region_sums=np.column_stack([areas, areas * medians]))
-    tree = merge_neighbours(graph, MeanRule(by_size=settings.merging == "ward"))
+    tree = agglomerate(graph, MeanRule(by_size=settings.merging == "ward"))
     n_merges = len(tree.merges)
     components = Components.between(
         graph, tree, max(n_merges + 1 - settings.n_components, 0), n_merges
@@ -56,26 +56,26 @@ def run(settings: "GcutPaper", job: Job) -> Outcome:
     width = _affinity_width(greys[units >= 0, 0], means[units[units >= 0]])
     # The more of the picture the components leave unexplained, the more a region must explain.
     unexplained = np.mean((medians - means) ** 2) / max(medians.var(), 1)
-    toll = _TOLL_PIXELS / max(areas.sum(), _LEAST_TOLLED_AREA)
-    share = _TOLL_PER_UNEXPLAINED * min(float(unexplained), _MOST_UNEXPLAINED)
-    toll += share ** (units.ndim / 2)  # A cube as wide as a square has a smaller share.
-    regions, ranges, chosen = _choose_regions(settings, components, width, toll, job.seed)
+    region_penalty = _PENALTY_PIXELS / max(areas.sum(), _LEAST_PENALISED_AREA)
+    share = _PENALTY_PER_UNEXPLAINED * min(float(unexplained), _MOST_UNEXPLAINED)
+    region_penalty += share ** (units.ndim / 2)  # A cube as wide as a square has a smaller share.
+    regions, ranges, chosen = _choose_regions(settings, components, width, region_penalty, job.seed)
 
-    scales = _scales(units, graph, tree, components, regions, job)
+    hierarchy = _hierarchy(units, graph, tree, components, regions, job)
     derived = {"c": width} | ({"alpha": chosen.alpha, "spread": chosen.spread} if chosen else {})
-    return Outcome(replace(scales, ranges=tuple(ranges)), derived=derived)
+    return Outcome(replace(hierarchy, ranges=tuple(ranges)), derived=derived)
 
 
-def _greys(job: Job) -> Bytes:
-    n_bands = job.levels.shape[-1]
+def _greys(job: Job) -> UInt8:
+    n_bands = job.normalised.shape[-1]
     weights = [0.299, 0.587, 0.114] if job.is_rgb else [1 / n_bands] * n_bands
-    greys = sum(np.float32(weight) * job.levels[..., b] for b, weight in enumerate(weights))
+    greys = sum(np.float32(weight) * job.normalised[..., b] for b, weight in enumerate(weights))
     return np.rint(greys).astype(np.uint8)[..., None]
 
 
-def _units(settings: "GcutPaper", job: Job) -> tuple[Ints, int]:
+def _units(settings: "GcutPaper", job: Job) -> tuple[Int32, int]:
     """Blocks, unless pixels are asked for or there are fewer blocks than components."""
-    n_pixels = job.levels[..., 0].size
+    n_pixels = job.normalised[..., 0].size
     sides = [max(round(_BLOCK_SIDE / side), 1) for side in job.image.aspect]
     if settings.units == "pixels" or n_pixels < math.prod(sides) * settings.n_components:
         sides = [1] * len(sides)
@@ -87,7 +87,7 @@ def _units(settings: "GcutPaper", job: Job) -> tuple[Ints, int]:
     return square_blocks(job.image.shape, sides, job.image.valid)
 
 
-def _affinity_width(greys: Bytes, component_means: Doubles) -> float:
+def _affinity_width(greys: UInt8, component_means: Float64) -> float:
     """Eq. 2's c, which the paper does not give, from each pixel's distance to its component's mean.
 
     The worst twentieth is left out: those are the pixels that a block puts on the wrong side.
@@ -97,10 +97,10 @@ def _affinity_width(greys: Bytes, component_means: Doubles) -> float:
 
 
 def _choose_regions(
-    settings: "GcutPaper", components: Components, width: float, toll: float, seed: int
-) -> tuple[Ints, list[StableRange], StableRange | None]:
+    settings: "GcutPaper", components: Components, width: float, region_penalty: float, seed: int
+) -> tuple[Int32, list[StableRange], StableRange | None]:
     areas, edges = components.areas, components.graph.edges
-    means: Doubles = components.graph.region_sums[:, 1:] / areas[:, None]
+    means: Float64 = components.graph.region_sums[:, 1:] / areas[:, None]
     affinities = np.exp(-np.minimum((means - means.T) ** 2 / width, 50)).astype(np.float32)  # Eq. 2
     if affinities.min(initial=1) > _ALIKE:
         return cut_tree(components.tree, len(areas), 0), [], None
@@ -108,19 +108,19 @@ def _choose_regions(
     is_printed = settings.criterion == "printed"
     sizes = np.ones(len(areas)) if is_printed else areas
     search = Search(
-        Criterion(affinities, sizes, edges, 0 if is_printed else toll, is_printed),
+        Criterion(affinities, sizes, edges, 0 if is_printed else region_penalty, is_printed),
         partial(grow_regions, edges, means.ravel(), sizes),
         _ALPHAS if settings.alpha is None else np.array([float(settings.alpha)]),
         np.random.default_rng(seed),
     )
-    breeding = Breeding(
+    evolution = Evolution(
         settings.population,
         settings.generations,
         settings.crossover_rate,
         settings.mutation_rate,
         patience=settings.generations if is_printed else max(_PATIENCE // len(areas), 10),
     )
-    starts = components.tree_strings()[::-1][: 0 if is_printed else 256].copy()
+    starts = components.tree_chromosomes()[::-1][: 0 if is_printed else 256].copy()
     if not is_printed:
         search.offer(starts, split_tree(components.tree.merges, starts))
 
@@ -128,7 +128,7 @@ def _choose_regions(
     def spread_at(alpha: float) -> float:
         progress.report(f"searching at alpha {alpha:.2f}")
         index = search.index_of(alpha)
-        search.evolve(index, breeding, starts)
+        search.evolve(index, evolution, starts)
         if not is_printed:
             search.polish(index, most_steps=settings.generations)
         return spread(search.partitions[index], means, areas)
@@ -143,21 +143,21 @@ def _choose_regions(
     return partition_of(chosen, search), ranges, chosen
 
 
-def _scales(
-    units: Ints,
+def _hierarchy(
+    units: Int32,
     graph: RegionGraph,
-    tree: MergeTree,
+    tree: Dendrogram,
     components: Components,
-    regions: Ints,
+    regions: Int32,
     job: Job,
-) -> Scales:
+) -> Hierarchy:
     """Scales that pass through the chosen regions, and otherwise follow Ward's costs."""
-    n_atoms = components.graph.n_regions + components.n_settled
-    atom_of_unit = cut_tree(tree, graph.n_regions, n_atoms)  # The components, in raster order
-    atom_graph = contract(graph, atom_of_unit)
-    costs = join_heights(merge_neighbours(atom_graph, MeanRule()), n_atoms, atom_graph.edges)
+    n_leaves = components.graph.n_regions + components.n_settled
+    leaf_of_unit = cut_tree(tree, graph.n_regions, n_leaves)  # The components, in raster order
+    leaf_graph = contract(graph, leaf_of_unit)
+    costs = join_heights(agglomerate(leaf_graph, MeanRule()), n_leaves, leaf_graph.edges)
     strengths = ward_strengths(costs, graph.region_sums[:, 0].sum(), job.contrast)
-    region_of_atom = np.empty(n_atoms, np.int32)
-    region_of_atom[atom_of_unit] = components.regions_of_leaves(regions)
-    nested = tree_through(region_of_atom, atom_graph.edges, strengths)
-    return Scales(relabel(units, atom_of_unit), n_atoms, nested, len(np.unique(region_of_atom)))
+    region_of_leaf = np.empty(n_leaves, np.int32)
+    region_of_leaf[leaf_of_unit] = components.regions_of_leaves(regions)
+    nested = tree_through(region_of_leaf, leaf_graph.edges, strengths)
+    return Hierarchy(relabel(units, leaf_of_unit), n_leaves, nested, len(np.unique(region_of_leaf)))

@@ -6,9 +6,9 @@ import numpy as np
 
 from gcut.graph.labels import bounding_box, joined_to
 from gcut.methods.seeded.colour_distance import gaps_to_marked, unlike
-from gcut.types.arrays import Array, Bools, Bytes, Longs, Singles
+from gcut.types.arrays import Array, Bool, Float32, Int64, UInt8
 
-_MOST_CELLS = 60_000  # A contour moves one cell a step, so a larger window is shrunk.
+_MOST_CELLS = 60_000  # A contour moves one superpixel a step, so a larger window is shrunk.
 _STEPS_PER_ROUND, _MOST_ROUNDS = 8, 200
 
 
@@ -16,16 +16,16 @@ class Contour(NamedTuple):
     """A window of the image, and its pixels that are surely inside and surely outside."""
 
     box: tuple[slice, ...]
-    inside: Bools
-    outside: Bools
+    inside: Bool
+    outside: Bool
 
 
-def contour_around(places: Longs, levels: Bytes, valid: Bools | None) -> Contour:
+def contour_around(places: Int64, normalised: UInt8, valid: Bool | None) -> Contour:
     """Grow a contour from the pixels at `places` over what is like them."""
     from scipy import ndimage
     from skimage.measure import block_reduce
 
-    gaps = gaps_to_marked(levels, places)
+    gaps = gaps_to_marked(normalised, places)
     is_unlike, is_marked = unlike(gaps, valid), np.zeros(gaps.shape, bool)
     is_marked.put(places, True)
     far = gaps[is_unlike].mean() if is_unlike.any() else 255
@@ -40,19 +40,19 @@ def contour_around(places: Longs, levels: Bytes, valid: Bools | None) -> Contour
     whole_blocks = np.pad(gaps, [(0, -size % side) for size in gaps.shape], "edge")
     small = block_reduce(whole_blocks, side, np.mean, func_kwargs={"dtype": np.float32})
     inside = _evolved(small, block_reduce(is_marked, side, np.max), far)
-    enlarged = np.ix_(*(np.arange(size) // side for size in gaps.shape))
-    inside, outside = (ndimage.minimum_filter(part, 3)[enlarged] for part in (inside, ~inside))
+    upsampled = np.ix_(*(np.arange(size) // side for size in gaps.shape))
+    inside, outside = (ndimage.minimum_filter(part, 3)[upsampled] for part in (inside, ~inside))
     return Contour(box, inside, outside)
 
 
-def _window(is_like: Bools, places: Longs) -> tuple[slice, ...]:
+def _window(is_like: Bool, places: Int64) -> tuple[slice, ...]:
     """The box of the like pixels that are joined to the marked ones, with a margin."""
     box = bounding_box(joined_to(places, is_like))
     margin = max(span.stop - span.start for span in box) // 4 + 4
     return tuple(slice(max(span.start - margin, 0), span.stop + margin) for span in box)
 
 
-def _evolved(gaps: Singles, is_marked: Bools, far: float) -> Bools:
+def _evolved(gaps: Float32, is_marked: Bool, far: float) -> Bool:
     """Move the contour until it rests or goes round in circles.
 
     scikit-image's own smoothing takes turns between two operators in a global variable, so its

@@ -7,28 +7,28 @@ import numpy as np
 from gcut.preprocess.otsu import otsu_tables
 from gcut.runtime.kernel import kernel
 from gcut.runtime.threads import over_rows
-from gcut.types.arrays import Bools, Bytes, Longs, Singles
+from gcut.types.arrays import Bool, Float32, Int64, UInt8
 
 _MOST_COLOURS = 6
 _ONE_COLOUR = 16  # The deviation, in levels, up to which marked pixels count as alike
 
 
-def gaps_to_marked(levels: Bytes, places: Longs) -> Bytes:
+def gaps_to_marked(normalised: UInt8, places: Int64) -> UInt8:
     """Each pixel's distance, in levels, from the nearest of a few colours that were marked."""
-    pixels = levels.reshape(-1, levels.shape[-1])
+    pixels = normalised.reshape(-1, normalised.shape[-1])
     colours = _main_colours(pixels[places])
     gaps = np.empty(len(pixels), np.uint8)
     over_rows(lambda a, b: _least_gaps(pixels[a:b], colours, gaps[a:b]), len(pixels), 1, 1 << 22)
-    return gaps.reshape(levels.shape[:-1])
+    return gaps.reshape(normalised.shape[:-1])
 
 
-def unlike(gaps: Bytes, valid: Bools | None) -> Bools:
+def unlike(gaps: UInt8, valid: Bool | None) -> Bool:
     """The pixels beyond Otsu's threshold on the gaps, if they differ at all."""
     *_, (table, _) = islice(otsu_tables(gaps if valid is None else gaps[valid]), 2)
     return (table > 0)[gaps]
 
 
-def _main_colours(pixels: Bytes) -> Singles:
+def _main_colours(pixels: UInt8) -> Float32:
     """The means of groups, made by halving the widest group across its widest band."""
     groups = [pixels]
     while len(groups) < _MOST_COLOURS:
@@ -43,7 +43,7 @@ def _main_colours(pixels: Bytes) -> Singles:
 
 
 @kernel
-def _least_gaps(pixels: Bytes, colours: Singles, gaps: Bytes) -> None:
+def _least_gaps(pixels: UInt8, colours: Float32, gaps: UInt8) -> None:
     for pixel in range(len(pixels)):
         least = np.float32(np.inf)
         for colour in range(len(colours)):

@@ -12,7 +12,7 @@ from gcut.methods.seeded.outcome import outcome_of_markers
 from gcut.methods.spectral.affinity import least_sigma, pixel_graph, refuse_if_too_large
 from gcut.methods.spectral.pixel_cuts import link
 from gcut.methods.spectral.shared import colours_or_features
-from gcut.types.arrays import Ints
+from gcut.types.arrays import Int32
 from gcut.types.markers import Marks
 from gcut.types.method import Job, Outcome
 
@@ -41,7 +41,7 @@ def biased_ncut(method: BiasedNcut, job: Job) -> Outcome:
     return _answer(BiasedCut(linked.graph, method.n_vectors), linked.sigma, job, job.markers)
 
 
-def _answer(cut: BiasedCut, sigma: float, job: Job, markers: Ints) -> Outcome:
+def _answer(cut: BiasedCut, sigma: float, job: Job, markers: Int32) -> Outcome:
     """The outcome for these markers. It keeps the eigenvectors, for the next ones."""
     classes = cut.classes(markers.reshape(-1)).reshape(markers.shape)
     outcome = outcome_of_markers(classes, replace(job, markers=markers), {"sigma": sigma})

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from gcut.hierarchy.dendrogram import unopposed_merges
-from gcut.hierarchy.from_labels import scales_of_classes
+from gcut.hierarchy.from_labels import hierarchy_of_classes
 from gcut.types.arrays import Array
-from gcut.types.graph import MergeTree
+from gcut.types.graph import Dendrogram
 from gcut.types.markers import Marks
 from gcut.types.method import Job, Outcome
 
@@ -27,10 +27,10 @@ def outcome_of_markers(
     classes.put(marks.places, marks.values)
     if job.image.valid is not None:
         classes *= job.image.valid
-    scales = scales_of_classes(classes, job)
-    values = np.zeros(scales.n_atoms, np.int32)
-    values[scales.atoms.take(marks.places)] = marks.values
-    merges, heights = scales.tree
+    hierarchy = hierarchy_of_classes(classes, job)
+    values = np.zeros(hierarchy.n_leaves, np.int32)
+    values[hierarchy.leaves.take(marks.places)] = marks.values
+    merges, heights = hierarchy.tree
     is_made = unopposed_merges(merges, values)
-    tree = MergeTree(merges[is_made], heights[is_made])
-    return Outcome(replace(scales, tree=tree), classes, derived or {})
+    tree = Dendrogram(merges[is_made], heights[is_made])
+    return Outcome(replace(hierarchy, tree=tree), classes, derived or {})

@@ -12,7 +12,7 @@ from gcut.preprocess.neighbours import usual_step
 from gcut.runtime import progress
 from gcut.runtime.threads import thread_map
 from gcut.solvers.pixel_graph import PixelGraph
-from gcut.types.arrays import Array, Bools, Doubles, Singles
+from gcut.types.arrays import Array, Bool, Float32, Float64
 from gcut.types.errors import InputError
 from gcut.types.image import Aspect, Image
 
@@ -25,9 +25,9 @@ _LEAST_WIDTH = 2.0  # In L*.
 
 
 def pixel_graph(
-    colours: Singles,
-    valid: Bools | None,
-    contours: Singles | None,
+    colours: Float32,
+    valid: Bool | None,
+    contours: Float32 | None,
     radius: float,
     sigma: float | None,
     workers: int,
@@ -40,7 +40,7 @@ def pixel_graph(
     """
     progress.report("linking pixels")
     used = np.ones(colours.shape[:-1], bool) if valid is None else valid
-    squared_gaps: Callable[[Offset], Singles]
+    squared_gaps: Callable[[Offset], Float32]
     if contours is not None:
         squared_gaps = partial(_contour_gaps, np.square(contours))
         width = sigma or _CONTOUR_WIDTH
@@ -65,7 +65,7 @@ def pixel_graph(
     return PixelGraph(weights, offsets, used, workers), width
 
 
-def least_sigma(colours: Singles, valid: Bools | None, n_steps: float) -> float:
+def least_sigma(colours: Float32, valid: Bool | None, n_steps: float) -> float:
     """A width that noise does not exceed: so many usual steps between touching pixels."""
     return max(n_steps * usual_step(colours, valid), _LEAST_WIDTH)
 
@@ -83,7 +83,7 @@ def likeness(squared_gaps: Array, sigma: float, floor: float) -> Array:
     return exponents
 
 
-def blank_sums(radius: float, aspect: Aspect, power: int) -> Doubles:
+def blank_sums(radius: float, aspect: Aspect, power: int) -> Float64:
     """For each axis, Σ w |step along it|^`power` over a pixel's forward links in a blank image."""
     nearness = _nearness(radius, aspect)
     return np.asarray(list(nearness.values()) @ np.abs(list(nearness)) ** power)
@@ -122,12 +122,12 @@ def _nearness(radius: float, aspect: Aspect) -> dict[Offset, float]:
     return weights
 
 
-def _contour_gaps(squared_strengths: Singles, offset: Offset) -> Singles:
+def _contour_gaps(squared_strengths: Float32, offset: Offset) -> Float32:
     near, _ = ends(offset, squared_strengths.shape[1:])
     return intervening_contour(squared_strengths, offset)[near]
 
 
-def _colour_gaps(planes: Singles, offset: Offset) -> Singles:
+def _colour_gaps(planes: Float32, offset: Offset) -> Float32:
     near, far = ends(offset, planes.shape[1:])
     gaps = np.zeros(planes[0][near].shape, np.float32)
     for plane in planes:

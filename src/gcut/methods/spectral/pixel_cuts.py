@@ -23,13 +23,13 @@ from gcut.methods.spectral.affinity import (
     refuse_if_too_large,
 )
 from gcut.methods.spectral.settings import Isoperimetric, Ncut, NcutKway, OnPixels
-from gcut.methods.spectral.shared import colours_or_features, parts_to_force, scales_of_splits
+from gcut.methods.spectral.shared import colours_or_features, hierarchy_of_splits, parts_to_force
 from gcut.methods.spectral.superpixels import common_pieces, gradient_basins
 from gcut.methods.spectral.watershed_contours import outlines
 from gcut.preprocess.lab import brightness
 from gcut.solvers.lobpcg import Eigenpairs
 from gcut.solvers.pixel_graph import PixelGraph
-from gcut.types.arrays import Bools, Ints, Longs, Singles
+from gcut.types.arrays import Bool, Float32, Int32, Int64
 from gcut.types.image import Image
 from gcut.types.method import Job, Outcome
 
@@ -42,8 +42,8 @@ _ENCLOSED = 0.1  # The k-way cut first sets aside enclosures this cheap, as a sh
 
 
 class Linked(NamedTuple):
-    colours: Singles
-    cells: Ints | None  # The basins, if the links needed them
+    colours: Float32
+    superpixels: Int32 | None  # The basins, if the links needed them
     graph: PixelGraph
     sigma: float
 
@@ -75,7 +75,7 @@ def ncut_kway(method: NcutKway, job: Job) -> Outcome:
     return replace(outcome, derived={"sigma": linked.sigma, **outcome.derived})
 
 
-def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eigenpairs) -> Bools:
+def _stand_for_classes(method: NcutKway, image: Image, places: Int64, pairs: Eigenpairs) -> Bool:
     """Which eigenvectors have low eigenvalues that they owe to contours, and not to the shape."""
     spreads, volumes = (blank_sums(method.radius, image.aspect, power) for power in (2, 0))
     # A blank picture's nth eigenvalue is about n times its first.
@@ -86,7 +86,7 @@ def _stand_for_classes(method: NcutKway, image: Image, places: Longs, pairs: Eig
     for ends, spread in zip(touching(places, image.shape), spreads, strict=True):
         changes = pairs.vectors.take(ends[:, 0], axis=1) - pairs.vectors.take(ends[:, 1], axis=1)
         blank_energies += spread * np.vecdot(changes, changes)
-    chosen: Bools = is_low & (pairs.values < _STEPLIKE * blank_energies)
+    chosen: Bool = is_low & (pairs.values < _STEPLIKE * blank_energies)
     return chosen
 
 
@@ -99,16 +99,16 @@ def _cut_recursively(method: OnPixels, job: Job, ways: list[Bisect], limit: floa
         largest = region_areas(splits.leaves, len(splits.parents)).max()
         if splits.n_chosen > 1 and largest < _ALL_BUT_WHOLE * len(linked.graph.nodes):
             break
-    # The atoms are the parts divided along the basins, which gives the finer scales.
-    image, cells = job.image, linked.cells
-    if cells is None:
-        cells, _ = gradient_basins(linked.colours, image.valid, image.aspect)
-    atoms, n_atoms = common_pieces(splits.leaves.reshape(image.shape), cells, image.valid)
-    pixel_of_atom = np.empty(n_atoms + 1, np.int32)
-    pixel_of_atom[atoms.reshape(-1)] = np.arange(atoms.size)
-    graph = colour_graph(atoms, n_atoms, linked.colours)
-    scales = scales_of_splits(splits, atoms, graph, pixel_of_atom[graph.edges], job)
-    return Outcome(scales, derived={"sigma": linked.sigma, "cut_limit": limit})
+    # The leaves are the parts divided along the basins, which gives the finer scales.
+    image, superpixels = job.image, linked.superpixels
+    if superpixels is None:
+        superpixels, _ = gradient_basins(linked.colours, image.valid, image.aspect)
+    leaves, n_leaves = common_pieces(splits.leaves.reshape(image.shape), superpixels, image.valid)
+    pixel_of_leaf = np.empty(n_leaves + 1, np.int32)
+    pixel_of_leaf[leaves.reshape(-1)] = np.arange(leaves.size)
+    graph = colour_graph(leaves, n_leaves, linked.colours)
+    hierarchy = hierarchy_of_splits(splits, leaves, graph, pixel_of_leaf[graph.edges], job)
+    return Outcome(hierarchy, derived={"sigma": linked.sigma, "cut_limit": limit})
 
 
 def _halving(method: OnPixels, job: Job) -> float:
@@ -124,11 +124,11 @@ def link(method: OnPixels, job: Job, n_vectors: int) -> Linked:
     if method.affinity == "brightness":
         colours = brightness(colours, job.is_rgb and method.features is None)
     valid, aspect = job.image.valid, job.image.aspect
-    cells = contours = None
+    superpixels = contours = None
     if method.affinity == "contour":
-        cells, _ = gradient_basins(colours, valid, aspect)
-        contours = outlines(colours, valid, cells, aspect)
+        superpixels, _ = gradient_basins(colours, valid, aspect)
+        contours = outlines(colours, valid, superpixels, aspect)
     graph, sigma = pixel_graph(
         colours, valid, contours, method.radius, method.sigma, job.workers, aspect
     )
-    return Linked(colours, cells, graph, sigma)
+    return Linked(colours, superpixels, graph, sigma)

@@ -15,12 +15,12 @@ from gcut.methods.baselines.mean_shift import mean_shift_regions, usual_colour_r
 from gcut.methods.baselines.steps import outcome_with_classes
 from gcut.methods.spectral.affinity import least_sigma, likeness, usual_floor
 from gcut.methods.spectral.settings import MinCut, NcutRegions, OnComponents, Tao
-from gcut.methods.spectral.shared import colours_or_features, parts_to_force, scales_of_splits
+from gcut.methods.spectral.shared import colours_or_features, hierarchy_of_splits, parts_to_force
 from gcut.methods.spectral.superpixels import given_components, ward_components
 from gcut.preprocess.lab import lab
 from gcut.solvers.lobpcg import Eigenpairs
 from gcut.solvers.weighted_graph import SparseGraph
-from gcut.types.arrays import Bools, Longs
+from gcut.types.arrays import Bool, Int64
 from gcut.types.method import Job, Outcome
 
 _ENCLOSED = 0.1  # Of the limit on eigenvalues
@@ -39,12 +39,12 @@ def min_cut(method: MinCut, job: Job) -> Outcome:
 
 
 def tao(method: Tao, job: Job) -> Outcome:
-    colours, valid = lab(job.levels, job.is_rgb, job.workers), job.image.valid
+    colours, valid = lab(job.normalised, job.is_rgb, job.workers), job.image.valid
     radius = method.colour_radius or usual_colour_radius(colours, valid)
-    atoms, count = mean_shift_regions(
+    leaves, count = mean_shift_regions(
         colours, job.image, method.space_radius, radius, method.least_area, job.workers
     )
-    regions = colour_graph(atoms, count, colours)
+    regions = colour_graph(leaves, count, colours)
     weights = likeness(
         squared_gaps(regions.region_sums, regions.edges), method.sigma, usual_floor(job.image.shape)
     )
@@ -52,7 +52,7 @@ def tao(method: Tao, job: Job) -> Outcome:
     graph = SparseGraph.from_links(regions.edges, weights, loops=np.ones(count))
     most = min(job.n_regions or method.most_classes, MOST_CLASSES)
 
-    def are_low(_: Longs, pairs: Eigenpairs) -> Bools:
+    def are_low(_: Int64, pairs: Eigenpairs) -> Bool:
         return pairs.values < method.max_eigenvalue
 
     enclosed = None
@@ -60,19 +60,19 @@ def tao(method: Tao, job: Job) -> Outcome:
         limit = _ENCLOSED * method.max_eigenvalue
         enclosed = enclosure_costs(graph, limit) < limit
     classes = kway_cut(graph, graph.pieces(enclosed), job.n_regions or are_low, most, job.seed)
-    outcome = outcome_with_classes(relabel(atoms, classes), colours, 0, job)
+    outcome = outcome_with_classes(relabel(leaves, classes), colours, 0, job)
     return replace(outcome, derived={"colour_radius": radius, **outcome.derived})
 
 
 def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: float) -> Outcome:
     colours, valid, aspect = colours_or_features(method, job), job.image.valid, job.image.aspect
     if method.superpixels is None:
-        atoms, count = ward_components(
+        leaves, count = ward_components(
             colours, valid, max(method.n_components, parts_to_force(job)), aspect
         )
     else:
-        atoms, count = given_components(method.superpixels, job.image.shape, valid)
-    regions = colour_graph(atoms, count, colours, aspect)
+        leaves, count = given_components(method.superpixels, job.image.shape, valid)
+    regions = colour_graph(leaves, count, colours, aspect)
     areas, lengths = regions.region_sums[:, 0], regions.border_sums[:, 0]
     gaps = squared_gaps(regions.region_sums, regions.edges)
     usual_gap = min(float(np.sqrt(gaps) @ lengths / max(lengths.sum(), 1)), _PLAIN_GAP)
@@ -84,5 +84,5 @@ def _cut_recursively(method: OnComponents, job: Job, bisect: Bisect, limit: floa
     weights = lengths * likeness(gaps, sigma, usual_floor(job.image.shape))
     graph = SparseGraph.from_links(regions.edges, weights, inner_links)
     splits = split_recursively(graph, bisect, limit, parts_to_force(job))
-    scales = scales_of_splits(splits, atoms, regions, regions.edges, job)
-    return Outcome(scales, derived={"sigma": sigma, "cut_limit": limit})
+    hierarchy = hierarchy_of_splits(splits, leaves, regions, regions.edges, job)
+    return Outcome(hierarchy, derived={"sigma": sigma, "cut_limit": limit})

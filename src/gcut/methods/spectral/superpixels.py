@@ -5,13 +5,13 @@ from numpy.typing import ArrayLike
 
 from gcut.graph.labels import connected_pieces, put_in_raster_order, relabel
 from gcut.graph.rag import colour_graph
-from gcut.hierarchy.agglomeration import merge_neighbours
+from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.ward import MeanRule
 from gcut.preprocess.contours import slopes
-from gcut.superpixels.refinement import snap
+from gcut.superpixels.refinement import refine_boundaries
 from gcut.superpixels.watershed import basins
-from gcut.types.arrays import Array, Bools, Ints, Singles
+from gcut.types.arrays import Array, Bool, Float32, Int32
 from gcut.types.errors import InputError
 from gcut.types.image import Aspect
 
@@ -19,30 +19,32 @@ _BLUR = 0.8
 _STEEP = 25  # The slope, in L* a pixel, that counts as a certain edge.
 
 
-def gradient_basins(colours: Singles, valid: Bools | None, aspect: Aspect) -> tuple[Ints, int]:
+def gradient_basins(colours: Float32, valid: Bool | None, aspect: Aspect) -> tuple[Int32, int]:
     """Number the basins in raster order and count them."""
     steepness = slopes(colours, valid, _BLUR, aspect) / np.float32(_STEEP)
-    cells, count = basins(steepness, valid)
+    superpixels, count = basins(steepness, valid)
     # The blur rounds corners, so the pixels on steep slopes are then handed out by colour.
-    levels = np.clip(colours + np.float32(128), 0, 255).astype(np.uint8)
-    for _ in range(cells.ndim - 1):  # A volume's basins start less pure, so they are fitted twice.
-        snap(cells, count, levels, valid, steepness > 0.2, n_sweeps=2)
-    return cells, len(put_in_raster_order(cells.reshape(-1), count))
+    normalised = np.clip(colours + np.float32(128), 0, 255).astype(np.uint8)
+    for _ in range(
+        superpixels.ndim - 1
+    ):  # A volume's basins start less pure, so they are fitted twice.
+        refine_boundaries(superpixels, count, normalised, valid, steepness > 0.2, n_sweeps=2)
+    return superpixels, len(put_in_raster_order(superpixels.reshape(-1), count))
 
 
 def ward_components(
-    colours: Singles, valid: Bools | None, count: int, aspect: Aspect
-) -> tuple[Ints, int]:
+    colours: Float32, valid: Bool | None, count: int, aspect: Aspect
+) -> tuple[Int32, int]:
     """Basins merged by Ward's rule until `count` are left."""
-    cells, n_cells = gradient_basins(colours, valid, aspect)
-    tree = merge_neighbours(colour_graph(cells, n_cells, colours), MeanRule())
-    groups = cut_tree(tree, n_cells, count)
-    return relabel(cells, groups), int(groups.max()) + 1
+    superpixels, n_superpixels = gradient_basins(colours, valid, aspect)
+    tree = agglomerate(colour_graph(superpixels, n_superpixels, colours), MeanRule())
+    groups = cut_tree(tree, n_superpixels, count)
+    return relabel(superpixels, groups), int(groups.max()) + 1
 
 
 def given_components(
-    superpixels: ArrayLike, shape: tuple[int, ...], valid: Bools | None
-) -> tuple[Ints, int]:
+    superpixels: ArrayLike, shape: tuple[int, ...], valid: Bool | None
+) -> tuple[Int32, int]:
     """The connected pieces of a label image in which every value, 0 too, is a label."""
     labels = np.asarray(superpixels)
     if labels.shape != shape:
@@ -57,6 +59,6 @@ def given_components(
     return connected_pieces(labels, valid)
 
 
-def common_pieces(first: Array, second: Ints, valid: Bools | None) -> tuple[Ints, int]:
+def common_pieces(first: Array, second: Int32, valid: Bool | None) -> tuple[Int32, int]:
     """The connected pieces within which neither labelling changes."""
     return connected_pieces(first.astype(np.int64) * (int(second.max()) + 1) + second, valid)

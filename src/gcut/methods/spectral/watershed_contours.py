@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from gcut.graph.rag import counts_and_sums, crack_axes, find_borders, squared_gaps
 from gcut.preprocess.contours import local_mean, open_cracks, slopes, window
-from gcut.types.arrays import Bools, Doubles, Ints, Singles
+from gcut.types.arrays import Bool, Float32, Float64, Int32
 from gcut.types.image import Aspect
 
 _FINE, _BROAD = 1.0, 3.0  # Widths of the blurs that place an outline and that weigh it.
@@ -18,8 +18,8 @@ _USUAL_SLOPES, _FAINTEST = 1.4, 0.4  # The whole picture's texture counts too; i
 _SHADOW = 9  # The side of the square in which a steeper edge weakens an outline.
 
 
-def outlines(colours: Singles, valid: Bools | None, cells: Ints, aspect: Aspect) -> Singles:
-    """Strengths from 0 to 1 on the borders of `cells`, laid out as by `contours`."""
+def outlines(colours: Float32, valid: Bool | None, superpixels: Int32, aspect: Aspect) -> Float32:
+    """Strengths from 0 to 1 on the borders of `superpixels`, laid out as by `contours`."""
     fine, broad = slopes(colours, valid, _FINE, aspect), slopes(colours, valid, _BROAD, aspect)
     used = broad.reshape(-1) if valid is None else broad[valid]
     usual = float(np.median(used[:: len(used) // 10_000 + 1])) if len(used) else 0
@@ -28,18 +28,22 @@ def outlines(colours: Singles, valid: Bools | None, cells: Ints, aspect: Aspect)
     # Blurring flattens an edge, but leaves shading as steep as it was.
     salience = np.clip(2 * (fine - broad), 0, broad) / (broad + clutter)
     salience *= fine / (ndimage.maximum_filter(fine, window(_SHADOW, aspect)) + np.float32(1e-6))
-    n_cells = int(cells.max()) + 1
-    edges, cracks, edge_of_crack = find_borders(cells, n_cells)
+    n_superpixels = int(superpixels.max()) + 1
+    edges, cracks, edge_of_crack = find_borders(superpixels, n_superpixels)
     first, second = cracks.T
 
-    def along_borders(values: Singles) -> Doubles:
+    def along_borders(values: Float32) -> Float64:
         at_cracks = np.maximum(values.take(first), values.take(second))
         return np.bincount(edge_of_crack, at_cracks) / np.bincount(edge_of_crack)
 
     means = along_borders(salience)
-    if cells.ndim == 3:  # Many borders here meet an edge side on, with like colours on both sides.
-        gaps = squared_gaps(counts_and_sums(cells, n_cells, colours), edges) ** 0.5
+    if (
+        superpixels.ndim == 3
+    ):  # Many borders here meet an edge side on, with like colours on both sides.
+        gaps = squared_gaps(counts_and_sums(superpixels, n_superpixels, colours), edges) ** 0.5
         means *= np.minimum(gaps / (2 * along_borders(fine) + 1e-6), 1)
-    strengths = np.where(open_cracks(cells >= 0), np.float32(0), np.float32(np.inf))
-    strengths.put(first + crack_axes(cracks, cells.shape) * cells.size, means[edge_of_crack])
+    strengths = np.where(open_cracks(superpixels >= 0), np.float32(0), np.float32(np.inf))
+    strengths.put(
+        first + crack_axes(cracks, superpixels.shape) * superpixels.size, means[edge_of_crack]
+    )
     return strengths
