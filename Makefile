@@ -4,9 +4,9 @@ NAPARI := .venv-napari/bin
 UV := .venv-uv/bin/uv
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-# uv finds or fetches these. The newest is the newest that Numba supports.
+# uv finds or fetches these. The newest is the newest that Numba and ONNX Runtime support.
 LOWEST_PYTHON ?= 3.11
-NEWEST_PYTHON ?= 3.15
+NEWEST_PYTHON ?= 3.14
 # The tests that lean hardest on the libraries and compile least.
 VERSION_TESTS ?= tests/io tests/runtime tests/cli/test_segment.py tests/cli/test_tiles.py \
 	tests/solvers/test_lobpcg.py
