@@ -1,4 +1,4 @@
-"""The tools that people use today, each as a function from an 8-bit photo to labels."""
+"""The tools that people use today, each as a function from pixels to labels."""
 
 from collections.abc import Callable
 
@@ -34,11 +34,33 @@ def skimage_felzenszwalb(photo: UInt8) -> Array:
     return felzenszwalb(photo, scale=500, sigma=0.8, min_size=200)
 
 
-def opencv_graph(photo: UInt8) -> Array:
+def opencv_graph(photo: UInt8, min_size: int = 500) -> Array:
     """OpenCV's graph segmentation, the fastest peer."""
     import cv2
 
-    return cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, 500).processImage(photo)
+    return cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, min_size).processImage(photo)
+
+
+def otsu_watershed(grey: Array) -> Array:
+    """scikit-image's Gaussian, Otsu and distance watershed, with 0 as the background.
+
+    The background is the side of the threshold that holds most of the image's frame.
+    """
+    from scipy.ndimage import distance_transform_edt
+    from skimage.feature import peak_local_max
+    from skimage.filters import gaussian, threshold_otsu
+    from skimage.segmentation import watershed
+
+    smooth = gaussian(grey, sigma=2)
+    inside = smooth > threshold_otsu(smooth)
+    frame = np.concatenate([inside.take([0, -1], axis).ravel() for axis in range(grey.ndim)])
+    if frame.mean() > 0.5:
+        inside = ~inside
+    distances = distance_transform_edt(inside)
+    peaks = peak_local_max(distances, min_distance=7, exclude_border=False)
+    markers = np.zeros(grey.shape, np.int32)
+    markers[tuple(peaks.T)] = np.arange(1, len(peaks) + 1)
+    return watershed(-distances, markers, mask=inside)
 
 
 def as_rgb(photo: UInt8) -> UInt8:

@@ -25,13 +25,13 @@ class Track:
         self._costs: dict[Entry, Cost] = {}
 
     def run(self, row: Row) -> Result:
-        """A row that needs work is run again, since compiling or fresh memory may be to blame."""
+        """Every quick row is run twice, as compiling or fresh memory may slow a first run."""
         if row.job not in self._warm_jobs:
             self._warm_jobs.add(row.job)
             _warm_up(row.prepare("icon"))
         race = row.prepare(row.case)
         result = self._race(row, race, afresh=False)
-        if (result.loses or result.outgrows) and result.ours.seconds < _LONGEST_RERUN:
+        if result.ours.seconds < _LONGEST_RERUN:
             result = self._race(row, race, afresh=True)
         return result
 

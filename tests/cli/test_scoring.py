@@ -21,10 +21,18 @@ def _with_images_and_truths(tmp_path, monkeypatch):
 def test_evaluate_a_file_and_a_folder():
     segment("in", "-o", "out", "--regions", 2)
     one = gcut("evaluate", "out/[b]two.labels.tif", "truth/[b]two.npy")
-    assert one.out.splitlines()[1].split() == ["[b]two", "2", "1.000", "1.000", "0.000", "1.000"]
+    assert one.out.splitlines()[1].split() == [
+        "[b]two",
+        "2",
+        "1.000",
+        "1.000",
+        "0.000",
+        *["1.000"] * 2,
+    ]
     found = json.loads(gcut("evaluate", "out", "truth", "--image", "in", "--json").out)
     two, four = found["images"]
     assert four["covering"] < found["all"]["covering"] < two["covering"] == 1
+    assert found["all"]["instance_f1"] == (1 + four["instance_f1"]) / 2 < 1
     assert four["sm"] > two["sm"] == 0
 
 

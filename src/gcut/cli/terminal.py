@@ -12,6 +12,7 @@ _HEADINGS = {
     "pri": "PRI",
     "vi": "VI",
     "boundary_f": "Boundary F",
+    "instance_f1": "Instance F1",
     "sm": "SM",
     "seconds": "Seconds",
 }

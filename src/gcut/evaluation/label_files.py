@@ -13,7 +13,14 @@ from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.outputs import OUTPUTS
 from gcut.io.reading import read, read_labels
 from gcut.io.search import is_searched, walk
-from gcut.metrics import BoundaryScores, RegionScores, boundary_scores, region_scores, sm
+from gcut.metrics import (
+    BoundaryScores,
+    RegionScores,
+    boundary_scores,
+    instance_f1,
+    region_scores,
+    sm,
+)
 from gcut.runtime import progress
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
@@ -41,6 +48,7 @@ class Scores(NamedTuple):
     boundaries: BoundaryScores | None
     sm: float | None
     masked_share: float
+    instance_f1: float
 
     def as_dict(self) -> dict[str, str | float | None]:
         """Every figure by name, for a table or for JSON."""
@@ -54,6 +62,7 @@ class Scores(NamedTuple):
             "boundary_f": boundaries.f if boundaries else None,
             "boundary_precision": boundaries.precision if boundaries else None,
             "boundary_recall": boundaries.recall if boundaries else None,
+            "instance_f1": self.instance_f1,
             "sm": self.sm,
             "masked_share": self.masked_share,
         }
@@ -67,8 +76,8 @@ class Evaluation(NamedTuple):
 
     @property
     def pooled(self) -> Scores:
-        """All images together as BSDS500 pools them, with the median count and the mean SM."""
-        _, counts, regions, boundaries, sms, masked = zip(*self.images, strict=True)
+        """All images together as BSDS500 pools them, with the median count and mean SM and F1."""
+        _, counts, regions, boundaries, sms, masked, f1s = zip(*self.images, strict=True)
         return Scores(
             "all",
             float(np.median(counts)),
@@ -76,6 +85,7 @@ class Evaluation(NamedTuple):
             None if None in boundaries else BoundaryScores.pooled(boundaries),
             None if None in sms else float(np.mean(sms)),
             float(np.mean(masked)),
+            float(np.mean(f1s)),
         )
 
 
@@ -135,6 +145,7 @@ def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -
             boundary_scores(labels, truths, used) if labels.ndim == 2 else None,
             None if picture is None else sm(labels, picture, used),
             float(1 - used.mean()),
+            instance_f1(labels, truths, used if zero == "masked" else None),
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

@@ -39,6 +39,16 @@ def checked_truths(truth: Truth, shape: tuple[int, ...]) -> list[Array]:
     return truths
 
 
+def checked_pixels(
+    labels: ArrayLike, truth: Truth, mask: ArrayLike | None
+) -> tuple[Array, list[Array]]:
+    """The labels of the pixels to score and each person's, as flat arrays."""
+    found, used = checked_labels(labels, mask)
+    truths = checked_truths(truth, found.shape)
+    found, *truths = (each.ravel() if used is None else each[used] for each in (found, *truths))
+    return found, truths
+
+
 def _whole_numbers(values: Truth, name: str) -> Array:
     array = np.asarray(values)
     is_whole = array.dtype.kind in "bui" or (

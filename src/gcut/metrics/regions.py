@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.metrics.inputs import Truth, checked_labels, checked_truths
-from gcut.types.arrays import Array, Float64
-from gcut.types.runs import find_runs
+from gcut.metrics.contingency import contingency
+from gcut.metrics.inputs import Truth, checked_pixels
+from gcut.types.arrays import Array
 
 
 class RegionScores(NamedTuple):
@@ -46,9 +46,7 @@ def region_scores(labels: ArrayLike, truth: Truth, mask: ArrayLike | None = None
     >>> region_scores([[1, 1, 1, 1]], [[1, 1, 2, 2]]).covering
     0.5
     """
-    found, used = checked_labels(labels, mask)
-    truths = checked_truths(truth, found.shape)
-    found, *truths = (each.ravel() if used is None else each[used] for each in (found, *truths))
+    found, truths = checked_pixels(labels, truth, mask)
     means = np.mean([_compare(found, true) for true in truths], axis=0)
     return RegionScores(float(means[0]), float(means[1]), float(means[2]), len(truths))
 
@@ -69,12 +67,12 @@ def vi(labels: ArrayLike, truth: Truth, mask: ArrayLike | None = None) -> float:
 
 
 def _compare(found: Array, true: Array) -> tuple[float, float, float]:
-    rows, columns, shared = _overlaps(found, true)
-    found_areas, true_areas = np.bincount(rows, shared), np.bincount(columns, shared)
-    total = len(found)
+    table, total = contingency(found, true), len(found)
+    rows, columns, shared = table.rows, table.columns, table.shared
+    found_areas, true_areas = table.found_areas, table.true_areas
 
     best = np.zeros(len(true_areas))
-    np.maximum.at(best, columns, shared / (found_areas[rows] + true_areas[columns] - shared))
+    np.maximum.at(best, columns, table.ious)
     disagreeing = found_areas @ found_areas + true_areas @ true_areas - 2 * shared @ shared
     surprises = np.log2(found_areas[rows] / shared * true_areas[columns] / shared)
     return (
@@ -82,13 +80,3 @@ def _compare(found: Array, true: Array) -> tuple[float, float, float]:
         float(1 - disagreeing / max(total * (total - 1), 1)),
         float(shared @ surprises / total),
     )
-
-
-def _overlaps(found: Array, true: Array) -> tuple[Array, Array, Float64]:
-    """The row, column and count of each filled cell of the contingency table."""
-    starts, lengths = find_runs(found, true)
-    rows = np.unique(found[starts], return_inverse=True)[1]
-    true_labels, columns = np.unique(true[starts], return_inverse=True)
-    cells, cell_of_run = np.unique(rows * len(true_labels) + columns, return_inverse=True)
-    counts = np.bincount(cell_of_run, lengths)
-    return *np.divmod(cells, len(true_labels)), counts.astype(np.float64, copy=False)
