@@ -121,6 +121,7 @@ def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> S
         steering=Steering(seeds),
         normalised=normalised,
         answer=outcome.answer,
+        foreground=outcome.foreground,
     )
     return result.with_markers(markers) if marks and not seeds else result
 

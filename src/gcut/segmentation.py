@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from gcut.editing import marking, merge_split
 from gcut.graph.rag import find_borders
-from gcut.hierarchy.partitions import boundary_strengths, paint
+from gcut.hierarchy.partitions import boundary_strengths, paint, without_regions
 from gcut.measure.polygons import region_features
-from gcut.measure.table import region_boxes, region_table
+from gcut.measure.table import is_background, is_on_edge, region_boxes, table_of
+from gcut.measure.tally import Tally, tally_image
 from gcut.preprocess.normalise import normalise
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
-from gcut.types.arrays import Array, Float32, Int32, UInt8
+from gcut.types.arrays import Array, Bool, Float32, Int32, UInt8
 from gcut.types.errors import OptionError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
@@ -33,7 +34,8 @@ class Segmentation:
     Attributes
     ----------
     labels : ([depth,] height, width) int32 array
-        1 to `n_regions` in raster order, and 0 where the image is masked.
+        1 to `n_regions` in raster order, and 0 where the image is masked. In `objects()` the
+        background is 0 too.
     n_regions : int
         The number of regions at this scale.
     classes : ([depth,] height, width) int32 array
@@ -49,17 +51,20 @@ class Segmentation:
         The method's name and settings, and the options of the run.
     derived : mapping
         Values that were worked out from the data.
+    foreground : ([depth,] height, width) bool array or None
+        Which pixels belong to objects, if the method can tell.
     """
 
     image: Image
     scales: Hierarchy
     n_regions: int
     settings: Mapping[str, Any]
-    derived: Mapping[str, float]
+    derived: Mapping[str, float | str]
     method_classes: Int32 | None = None
     steering: Steering = field(default_factory=Steering)
     normalised: UInt8 | None = None  # The stretched pixels, kept so that steering starts at once
     answer: Callable[[Int32], Outcome] | None = None  # See `Outcome`
+    foreground: Bool | None = None
     labels: Int32 = field(init=False)
 
     def __post_init__(self) -> None:
@@ -124,6 +129,35 @@ class Segmentation:
         fewer = (count for count in self.stops if count < self.n_regions)
         return self.at(max(fewer, default=self.n_regions))
 
+    def objects(self, *, clear_border: bool = False) -> Self:
+        """A result with the background as 0, and the other regions numbered from 1.
+
+        The background is what the table calls so at this scale. It stays 0 at other scales of the
+        new result, and after its edits.
+
+        Parameters
+        ----------
+        clear_border : bool
+            Leave out the objects that the image's edge or its mask cuts.
+        """
+        tally = self._tally(self.image.pixels if self.foreground is None else None)
+        is_dropped = is_background(tally)
+        if clear_border:
+            is_dropped |= is_on_edge(tally, self.image.shape)
+        scales = without_regions(self.scales, self.n_regions, is_dropped)
+        classes = self.method_classes
+        is_cleared = bool(clear_border or self.settings.get("clear_border"))
+        return replace(
+            self,
+            scales=scales,
+            n_regions=scales.n_chosen,
+            settings={**self.settings, "objects": True, "clear_border": is_cleared},
+            method_classes=None if classes is None else classes * np.asarray(scales.leaves >= 0),
+            steering=Steering(edits=self.edits),
+            answer=None,
+            foreground=scales.leaves >= 0 if self.foreground is None else self.foreground,
+        )
+
     def merge(self, *labels: int) -> "Segmentation":
         """A result in which these touching regions are one, and the others are unchanged.
 
@@ -175,7 +209,7 @@ class Segmentation:
             return self._with(regions.noting("markers"))
         whole = self._with_normalised()
         assert whole.normalised is not None
-        marks = Marks.checked(markers, whole.image)
+        marks = Marks.checked(markers, whole.image.masked(whole.labels > 0))
         return whole._with(marking.marked(whole._regions, marks, whole.normalised))
 
     def boundary_strength(self) -> Float32:
@@ -202,7 +236,8 @@ class Segmentation:
         volume, surface, centroid_plane, centroid_z, box_front, box_back
             For a volume, which has no area or perimeter. The surface is that of the voxels.
         background
-            True for the region that surrounds the others, if one does, and for its pockets.
+            True for a region that is mostly not `foreground`. Where the method gives none, true for
+            the region that surrounds the others, if one does, and for its pockets.
         on_edge
             True where the region reaches the image's edge, and so may be cut off.
         mean_BAND, std_BAND
@@ -210,7 +245,7 @@ class Segmentation:
         n_neighbours, neighbours
             The regions that share a border with it: how many, and a tuple of their labels.
         """
-        return region_table(self.labels, self.n_regions, self.image)
+        return table_of(self._tally(self.image.pixels), self.image)
 
     def polygons(self) -> dict[str, Any]:
         """A GeoJSON feature collection: for each region a polygon with holes, and its `label`.
@@ -238,6 +273,9 @@ class Segmentation:
     def _with(self, regions: Regions) -> Self:
         fields = regions._asdict()
         return replace(self, scales=fields.pop("hierarchy"), **fields)
+
+    def _tally(self, pixels: Array | None) -> Tally:
+        return tally_image(self.labels, self.n_regions, pixels, self.foreground)
 
     def _editable(self) -> "Segmentation":
         """An edit needs only the tree, unless there are classes to keep in step with it."""

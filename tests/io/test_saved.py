@@ -35,6 +35,19 @@ def test_a_file_of_version_2_opens_whole():
     assert (result.image.spacing, result.derived["n_classes"]) == ((2, 1, 1), 8)
 
 
+def test_a_file_of_version_3_opens_whole():
+    """It holds the objects of masked quadrants, of which the first was not foreground."""
+    result = gcut.load(Path(__file__).parent / "saved" / "version-3.gcut.npz")
+    quadrants = scenes.quadrants(32)
+    np.testing.assert_array_equal(result.foreground, quadrants > 1)
+    np.testing.assert_array_equal(result.labels, quadrants - 1)
+    quadrants[:4, :4] = 0
+    np.testing.assert_array_equal(result.image.valid, quadrants > 0)
+    colours = np.vstack([(0, 0, 0), scenes.QUAD_COLOURS])
+    np.testing.assert_array_equal(result.image.pixels, colours[quadrants])
+    assert (result.derived["model"], result.settings["objects"]) == ("objects", True)
+
+
 def test_an_altered_byte_is_noticed_or_does_no_harm(tmp_path):
     result = gcut.load(original := Path(__file__).parent / "saved" / "version-2.gcut.npz")
     content, n_refused = original.read_bytes(), 0

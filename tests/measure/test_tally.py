@@ -15,7 +15,7 @@ def tile_tallies(result, side):
     rimmed = np.pad(result.labels, 1)
     for origin in product(*(range(0, size, side) for size in result.labels.shape)):
         tile, with_rim = (tuple(slice(at, at + side + more) for at in origin) for more in (0, 2))
-        yield tally_tile(rimmed[with_rim], result.image.pixels[tile], origin)
+        yield tally_tile(rimmed[with_rim], result.image.pixels[tile], None, origin)
 
 
 @given(tangles | tangled_volumes, st.integers(1, 7))
@@ -36,7 +36,7 @@ def test_tiles_add_up_to_the_whole_table_in_any_grouping(classes, side):
 
 def test_a_tile_holds_only_its_own_regions():
     rimmed = np.array([[0, 7, 7, 0], [5, 2_000_000_000, 9, 9], [0, 0, 9, 0]], np.int32)
-    tally = tally_tile(rimmed, np.ones((1, 2, 1)), (40, 50))
+    tally = tally_tile(rimmed, None, None, (40, 50))
     assert tally.labels.tolist() == [9, 2_000_000_000]
     assert tally.starts.tolist() == [[40, 51], [40, 50]]
     assert tally.faces.tolist() == [[1, 1], [2, 2]]

@@ -8,7 +8,7 @@ from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import relabel
 from gcut.graph.rag import find_borders
 from gcut.hierarchy.dendrogram import cut_tree, join_heights, smaller_sides
-from gcut.types.arrays import Array, Float32, Float64, Int32
+from gcut.types.arrays import Array, Bool, Float32, Float64, Int32
 from gcut.types.graph import Dendrogram
 from gcut.types.hierarchy import Hierarchy
 
@@ -36,6 +36,21 @@ def boundary_strengths(hierarchy: Hierarchy) -> Float32:
     for side in borders.cracks.T:
         np.maximum.at(picture.reshape(-1), side, strengths[borders.edge_of_crack])
     return picture
+
+
+def without_regions(hierarchy: Hierarchy, n_regions: int, is_dropped: Bool) -> Hierarchy:
+    """Mask some of the regions at one scale, which is then the chosen one.
+
+    The others keep every merge that does not lead through a dropped region.
+    """
+    merges, heights = hierarchy.tree
+    is_kept = ~is_dropped[cut_tree(hierarchy.tree, hierarchy.n_leaves, n_regions)]
+    stays = smaller_sides(merges, np.where(is_kept, 0.0, -1.0)) == 0
+    numbers = np.where(is_kept, is_kept.cumsum() - 1, -1).astype(np.int32)
+    tree = Dendrogram(numbers[merges[stays]], heights[stays])
+    n_leaves, n_left = int(is_kept.sum()), n_regions - int(is_dropped.sum())
+    n_joined = int(stays[: hierarchy.n_joined].sum())
+    return Hierarchy(relabel(hierarchy.leaves, numbers), n_leaves, tree, n_left, n_joined=n_joined)
 
 
 def without_small_regions(hierarchy: Hierarchy, areas: Float64, min_size: int) -> Hierarchy:

@@ -21,7 +21,7 @@ from gcut.types.errors import InputError
 from gcut.types.image import Georeference, Image
 from gcut.types.steering import Regions
 
-SAVED_VERSION = 2  # Version 1 had neither volumes nor steering.
+SAVED_VERSION = 3  # Version 2 had no foreground or objects, and 1 neither volumes nor steering.
 
 _HEADER = "gcut.json"
 _IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection", "offset")
@@ -33,6 +33,10 @@ def write_result(result: Segmentation, path: Path) -> None:
     if image.valid is not None:
         pixels = np.where(image.valid[..., None], pixels, pixels.dtype.type(0))
     arrays = {"pixels": pixels}
+    if result.foreground is not None:
+        arrays["foreground"] = result.foreground
+    if result.settings.get("objects"):  # The labels alone do not tell the mask.
+        arrays["valid"] = np.broadcast_to(True if image.valid is None else image.valid, image.shape)
     regions = Regions(result.scales, result.n_regions, result.method_classes, result.steering)
     header = {
         "format_version": SAVED_VERSION,
@@ -69,9 +73,15 @@ def load(path: str | PathLike[str]) -> Segmentation:
         arrays = thread_map(lambda name: NpzFile(BytesIO(content))[name], names, available_cores())
         stored = dict(zip(names, arrays, strict=True))
         regions = stored_regions(header, stored)
-        image = _image(stored["pixels"], header).masked(regions.hierarchy.leaves >= 0)
+        valid, foreground = regions.hierarchy.leaves >= 0, stored.get("foreground")
+        for mask in (foreground, stored.get("valid")):
+            if mask is not None and (mask.shape, mask.dtype) != (valid.shape, valid.dtype):
+                raise ValueError("its arrays do not fit together")
+        image = _image(stored["pixels"], header).masked(valid | stored.get("valid", False))
         settings, derived = header["settings"], header["derived"]
-        return Segmentation(image, *regions[:2], settings, derived, *regions[2:])
+        return Segmentation(
+            image, *regions[:2], settings, derived, *regions[2:], foreground=foreground
+        )
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:

@@ -16,11 +16,6 @@ _START_NAMES = ("box_front", "box_top", "box_left")
 _STOP_NAMES = ("box_back", "box_bottom", "box_right")
 
 
-def region_table(labels: Int32, n_regions: int, image: Image) -> dict[str, Array]:
-    """Columns by name, with a row for each region. See `Segmentation.table`."""
-    return table_of(tally_image(labels, n_regions, image.pixels), image)
-
-
 def table_of(tally: Tally, image: Image) -> dict[str, Array]:
     """The table, from the tally of all of an image. Its pixels are not read."""
     n_axes = len(image.shape)
@@ -39,13 +34,8 @@ def table_of(tally: Tally, image: Image) -> dict[str, Array]:
     table |= zip(_START_NAMES[-n_axes:], tally.starts.T, strict=True)
     table |= zip(_STOP_NAMES[-n_axes:], tally.stops.T, strict=True)
 
-    with np.errstate(over="ignore", invalid="ignore"):  # Squares of values near the type's end.
-        offsets = tally.sums.T / tally.pixels
-        deviations = np.sqrt(np.maximum(tally.squares.T / tally.pixels - offsets**2, 0))
-        means = tally.firsts.T + offsets
-        table["background"] = _background(tally, means, deviations)
-    at_ends = (tally.starts == 0) | (tally.stops == image.shape)
-    table["on_edge"] = (at_ends & np.greater(image.shape, 1)).any(axis=1)
+    table |= {"background": is_background(tally), "on_edge": is_on_edge(tally, image.shape)}
+    means, deviations = _means_and_deviations(tally)
     for band, name in enumerate(image.band_names):
         table[f"mean_{name}"] = means[band]
         table[f"std_{name}"] = deviations[band]
@@ -55,7 +45,7 @@ def table_of(tally: Tally, image: Image) -> dict[str, Array]:
 
 def region_boxes(labels: Int32, n_regions: int) -> Int64:
     """Each region's first index on each axis, and then those that lie just past it."""
-    tally = tally_image(labels, n_regions, np.empty((*labels.shape, 0)))
+    tally = tally_image(labels, n_regions)
     return np.hstack([tally.starts, tally.stops])
 
 
@@ -71,14 +61,29 @@ def _places(centres: Float64, image: Image) -> dict[str, Array]:
     return places
 
 
-def _background(tally: Tally, means: Float64, deviations: Float64) -> Bool:
-    """The region of the largest box and its pockets, if together they span all the others.
+@np.errstate(over="ignore", invalid="ignore")  # Squares of values near the type's end
+def _means_and_deviations(tally: Tally) -> tuple[Float64, Float64]:
+    offsets = tally.sums.T / tally.pixels
+    variances = tally.squares.T / tally.pixels - offsets**2
+    return tally.firsts.T + offsets, np.sqrt(np.maximum(variances, 0))
 
+
+def is_on_edge(tally: Tally, shape: tuple[int, ...]) -> Bool:
+    at_ends = (tally.starts == 0) | (tally.stops == shape)
+    return np.asarray((at_ends & np.greater(shape, 1)).any(axis=1))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def is_background(tally: Tally) -> Bool:
+    """The regions that are mostly not foreground, where that is known.
+
+    Otherwise, the region of the largest box and its pockets, if together they span all the others.
     A pocket has that region's mean to within its deviation in every band. One that touches it
     could be a faint object, and must be nearer.
     """
-    if not len(tally.labels):
-        return np.zeros(0, np.bool_)
+    if tally.foreground.shape[1] or not len(tally.labels):
+        return np.asarray(2 * tally.foreground.sum(axis=1) < tally.pixels)
+    means, deviations = _means_and_deviations(tally)
     widest = np.lexsort((tally.pixels, (tally.stops - tally.starts).prod(axis=1)))[-1]
     leeway = np.ones(len(tally.labels))
     leeway[tally.pairs[(tally.pairs == widest + 1).any(axis=1)] - 1] = _NEARER

@@ -7,7 +7,7 @@ import numpy as np
 
 from gcut.graph.rag import distinct_pairs
 from gcut.runtime.kernel import kernel, kernel_part
-from gcut.types.arrays import Array, Float64, Int32, Int64, as_planes
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64, as_planes
 from gcut.types.runs import renumbered
 from gcut.types.strips import row_strips
 
@@ -35,6 +35,8 @@ class Tally(NamedTuple):
     sums, squares : (n, bands) array
     pairs : (m, 2) array
         Labels that touch, once, the lower first.
+    foreground : (n, 1) array
+        How many of the pixels are foreground. There is no column if that is not known.
     """
 
     labels: Int64
@@ -47,14 +49,19 @@ class Tally(NamedTuple):
     sums: Float64
     squares: Float64
     pairs: Int64
+    foreground: Int64
 
 
-def tally_image(labels: Int32, n_regions: int, pixels: Array) -> Tally:
+def tally_image(
+    labels: Int32, n_regions: int, pixels: Array | None = None, foreground: Bool | None = None
+) -> Tally:
     """Tally a whole image."""
-    return _tally(labels, np.arange(n_regions + 1), pixels, (0,) * labels.ndim, rim=0)
+    return _tally(labels, np.arange(n_regions + 1), pixels, foreground, (0,) * labels.ndim, 0)
 
 
-def tally_tile(rimmed: Int32, pixels: Array, origin: Sequence[int]) -> Tally:
+def tally_tile(
+    rimmed: Int32, pixels: Array | None, foreground: Bool | None, origin: Sequence[int]
+) -> Tally:
     """Tally the tile whose first pixel lies at `origin`.
 
     `rimmed` has the tile's labels and one more pixel on every side: 0 beyond the image.
@@ -62,7 +69,7 @@ def tally_tile(rimmed: Int32, pixels: Array, origin: Sequence[int]) -> Tally:
     present, local = renumbered(rimmed)
     if present[0] > 0:
         present, local = np.append(0, present), local + 1
-    return _tally(local, present.astype(np.int64), pixels, origin, rim=1)
+    return _tally(local, present.astype(np.int64), pixels, foreground, origin, rim=1)
 
 
 def combine(tallies: Sequence[Tally]) -> Tally:
@@ -90,12 +97,24 @@ def combine(tallies: Sequence[Tally]) -> Tally:
         firsts,
         *moments,
         np.unique(parts.pairs, axis=0),
+        gather(parts.foreground),
     )
 
 
-def _tally(local: Int32, labels: Int64, pixels: Array, origin: Sequence[int], rim: int) -> Tally:
+def _tally(
+    local: Int32,
+    labels: Int64,
+    pixels: Array | None,
+    foreground: Bool | None,
+    origin: Sequence[int],
+    rim: int,
+) -> Tally:
     """`local` holds places in `labels`, which starts with 0. A picture is taken as one plane."""
-    n_axes = local.ndim
+    n_axes, core = local.ndim, local[(slice(rim, -rim or None),) * local.ndim]
+    pixels = np.empty((*core.shape, 0)) if pixels is None else pixels
+    inside = np.empty((len(labels), 0), np.int64)
+    if foreground is not None:
+        inside = np.bincount(core[foreground], minlength=len(labels))[:, None]
     local = np.ascontiguousarray(local).reshape(-1, *local.shape[-2:])
     pixels = as_planes(pixels, n_axes)
     depth, height, width, n_bands = pixels.shape
@@ -130,6 +149,7 @@ def _tally(local: Int32, labels: Int64, pixels: Array, origin: Sequence[int], ri
         sums,
         squares,
         labels[pairs],
+        inside[seen],
     )
 
 

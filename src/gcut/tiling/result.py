@@ -1,14 +1,14 @@
 """A result whose labels are lazy."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
 
 from gcut.io.limits import MAX_PIXELS
-from gcut.measure.table import table_of
 from gcut.measure.tally import Tally, combine, tally_tile
 from gcut.segmentation import OverlayStyle, Segmentation
 from gcut.tiling.grid import Grid, compute, later
@@ -23,15 +23,14 @@ _OVERLAY_PIXELS = 4096**2
 class TiledSegmentation(Segmentation):
     """A `Segmentation` whose `labels` are a Dask array, painted from compressed tiles.
 
-    `at`, `merge`, `table` and a reduced `overlay` go tile by tile. What needs the whole image
-    goes through `loaded`.
+    `at`, `merge`, `objects`, `table` and a reduced `overlay` go tile by tile. What needs the
+    whole image goes through `loaded`.
     """
 
     @classmethod
     def of(cls, result: Segmentation, image: Image, side: int) -> Self:
         """A result in memory, with the lazy labels that a lazy image is promised."""
-        leaves = Grid.of(image.shape, side).cut(result.scales.leaves)
-        return cls(**_arguments(result, image, leaves))
+        return cls(**_arguments(result, image, Grid.of(image.shape, side).cut))
 
     def loaded(self) -> Segmentation:
         if (size := math.prod(self.image.shape)) > MAX_PIXELS:
@@ -39,10 +38,7 @@ class TiledSegmentation(Segmentation):
                 f"this needs the whole image in memory, and {size:,} pixels are over the limit of "
                 f"{MAX_PIXELS:,}: ask for labels, the table or the overlay"
             )
-        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray(self.scales.leaves)))
-
-    def table(self) -> dict[str, Array]:
-        return table_of(_tally(self.labels, self.image.pixels), self.image)
+        return Segmentation(**_arguments(self, self.image.loaded(), np.asarray))
 
     def overlay(self, style: OverlayStyle = "outlines") -> UInt8:
         """The picture of every nth pixel along each axis, so that 4096 x 4096 are left at most."""
@@ -50,9 +46,12 @@ class TiledSegmentation(Segmentation):
         while math.prod(-(-size // step) for size in image.shape) > _OVERLAY_PIXELS:
             step += 1
         few = (slice(None, None, step),) * len(image.shape)
-        pixels, leaves = compute([image.pixels[few], self.scales.leaves[few]], "drawing", None)
-        small = replace(image, pixels=pixels, valid=None).masked(leaves >= 0)
-        return Segmentation(**_arguments(self, small, leaves)).overlay(style)
+        valid = self.labels >= 0 if image.valid is None else image.valid
+        parts = [image.pixels[few], valid[few], self.scales.leaves[few]]
+        pixels, valid, leaves = compute(parts, "drawing", None)
+        small = replace(image, pixels=pixels, valid=None).masked(valid)
+        scales = replace(self.scales, leaves=leaves)
+        return Segmentation(small, scales, self.n_regions, self.settings, {}).overlay(style)
 
     def boundary_strength(self) -> Float32:
         return self.loaded().boundary_strength()
@@ -63,6 +62,9 @@ class TiledSegmentation(Segmentation):
     def cutouts(self) -> Iterator[UInt8]:
         return self.loaded().cutouts()
 
+    def _tally(self, pixels: Array | None) -> Tally:
+        return _tally(self.labels, pixels, self.foreground)
+
     def _leaf_edges(self) -> Int32:
         return (_tally(self.scales.leaves + 1).pairs - 1).astype(np.int32)
 
@@ -71,20 +73,18 @@ def leaf_areas(leaves: Any) -> Float64:
     return _tally(leaves + 1).pixels.astype(np.float64)
 
 
-def _tally(labels: Any, pixels: Any = None) -> Tally:
+def _tally(labels: Any, pixels: Any = None, foreground: Any = None) -> Tally:
     grid = Grid(labels.chunks, (0,) * labels.ndim)
     rimmed = grid._replace(halo=(1,) * labels.ndim).windows(labels, beyond=0)
-    values = (
-        [np.empty((*tile.shape, 0)) for tile in grid.tiles()]
-        if pixels is None
-        else grid.windows(pixels)
-    )
-    parts = zip(rimmed, values, grid.tiles(), strict=True)
-    tasks = [later(tally_tile, own, bands, tile.origin) for own, bands, tile in parts]
+    others = (repeat(None) if a is None else grid.windows(a) for a in (pixels, foreground))
+    origins = (tile.origin for tile in grid.tiles())
+    tasks = list(map(later, repeat(tally_tile), rimmed, *others, origins))
     return combine(compute(tasks, "measuring", None))
 
 
-def _arguments(result: Segmentation, image: Image, leaves: Any) -> dict[str, Any]:
-    """Those that make the same result, but for its image and leaves."""
+def _arguments(result: Segmentation, image: Image, convert: Callable[[Any], Any]) -> dict[str, Any]:
+    """Those that make the same result, but of this image and with its arrays converted."""
     same = {field.name: getattr(result, field.name) for field in fields(result) if field.init}
-    return same | {"image": image, "scales": replace(result.scales, leaves=leaves)}
+    scales = replace(result.scales, leaves=convert(result.scales.leaves))
+    foreground = None if result.foreground is None else convert(result.foreground)
+    return same | {"image": image, "scales": scales, "foreground": foreground}

@@ -45,8 +45,9 @@ def segment_in_tiles(image: Image, options: Options) -> TiledSegmentation:
     hierarchy = outcome.hierarchy
     if options.min_size and hierarchy.n_leaves:
         hierarchy = without_small_regions(hierarchy, leaf_areas(hierarchy.leaves), options.min_size)
+    settings, derived = options.settings, outcome.derived
     return TiledSegmentation(
-        image, hierarchy, hierarchy.n_chosen, options.settings, outcome.derived
+        image, hierarchy, hierarchy.n_chosen, settings, derived, foreground=outcome.foreground
     )
 
 

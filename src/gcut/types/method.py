@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from gcut.types.arrays import Int32, UInt8
+from gcut.types.arrays import Bool, Int32, UInt8
 from gcut.types.errors import OptionError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
@@ -64,12 +64,15 @@ class Outcome:
         Values that were worked out from the data, for the record.
     answer : function or None
         Gives the outcome for other markers, if the method can do so with no new run.
+    foreground : ([depth,] height, width) bool array or None
+        Which pixels belong to objects, if the method can tell.
     """
 
     hierarchy: Hierarchy
     classes: Int32 | None = None
-    derived: Mapping[str, float] = field(default_factory=dict)
+    derived: Mapping[str, float | str] = field(default_factory=dict)
     answer: "Callable[[Int32], Outcome] | None" = None
+    foreground: Bool | None = None
 
 
 def setting(default: Value, about: str, low: float = -math.inf, high: float = math.inf) -> Value:

@@ -33,7 +33,7 @@ def record_json(result: "Segmentation") -> bytes:
             **dict(zip(sides, image.shape, strict=True)),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
-            "masked_pixels": 0 if image.valid is None else _count_zeros(result.labels),
+            "masked_pixels": _count_masked(result),
             "spacing": image.spacing,
             "unit": image.unit,
             "epsg": image.georeference.epsg if image.georeference else None,
@@ -53,9 +53,11 @@ def record_json(result: "Segmentation") -> bytes:
     return json.dumps(plain(record), indent=2).encode() + b"\n"
 
 
-def _count_zeros(labels: Any) -> int:
+def _count_masked(result: "Segmentation") -> int:
     """Lazy labels are at hand, whereas a lazy mask would mean reading the image again."""
-    count = np.count_nonzero(labels == 0)
+    if (valid := result.image.valid) is None:
+        return 0
+    count = np.count_nonzero(~valid if result.settings.get("objects") else result.labels == 0)
     return int(cast(Any, count).compute(scheduler="threads") if is_lazy(count) else count)
 
 

@@ -79,7 +79,7 @@ def coordinate_system(image: Image) -> str | None:
 def write_coco(result: Segmentation, path: Path) -> None:
     """A COCO data set of one image, with an annotation for each region."""
     labels, (height, width) = result.labels, result.image.shape
-    tally = tally_image(labels, result.n_regions, np.empty((height, width, 0)))
+    tally = tally_image(labels, result.n_regions)
     rows = np.column_stack([tally.labels, tally.pixels, tally.starts, tally.stops]).tolist()
     texts = coco_counts(labels, result.n_regions)
     annotations = [
