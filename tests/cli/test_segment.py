@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import sys
 from base64 import b64decode
 from dataclasses import fields
 from pathlib import Path
@@ -172,13 +171,3 @@ def test_an_impossible_reading_option_is_refused_once_for_all_files(option):
     ran = segment("a.png", save_stripes("b.png"), "-o", "out", option)
     (problem,) = ran.problems
     assert (ran.status, f"{option.partition('=')[0]} must be" in problem) == (2, True)
-
-
-def test_polygons_that_need_an_extra_are_refused_before_the_work(tmp_path, monkeypatch):
-    keys = (1, 1, 0, 2, 1024, 0, 1, 1, 3075, 0, 1, 1)  # A projection that is spelled out
-    tags = [(33550, "d", 3, (1, 1, 0)), (33922, "d", 6, (0,) * 6), (34735, "H", len(keys), keys)]
-    tifffile.imwrite(path := tmp_path / "map.tif", np.eye(8), extratags=tags)
-    monkeypatch.setitem(sys.modules, "rasterio", None)
-    monkeypatch.setattr("gcut.segment", lambda *_, **__: pytest.fail("the work has begun"))
-    (problem,) = segment(path, "-o", tmp_path / "out", "--save", "polygons").problems
-    assert "needs the geo extra" in problem

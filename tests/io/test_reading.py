@@ -332,7 +332,7 @@ def test_rows_and_columns_in_different_units_give_no_pixel_size(saved):
     assert gcut.read(path).spacing is None
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int64])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.int32])
 @pytest.mark.parametrize("nodata", ["-3.4028234663852886e+38", "1e20", "0.5", "nan"])
 def test_nodata_that_the_type_cannot_hold_masks_nothing(saved, dtype, nodata):
     path = saved("a.tif", (quadrants() - 1).astype(dtype), extratags=[(42113, "s", 0, nodata)])

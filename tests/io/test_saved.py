@@ -2,6 +2,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+import rasterio
 
 import gcut
 from tests import scenes
@@ -46,6 +47,23 @@ def test_a_file_of_version_3_opens_whole():
     colours = np.vstack([(0, 0, 0), scenes.QUAD_COLOURS])
     np.testing.assert_array_equal(result.image.pixels, colours[quadrants])
     assert (result.derived["model"], result.settings["objects"]) == ("objects", True)
+
+
+def test_maps_of_version_2_keep_their_place(tmp_path):
+    """One has a projection that is spelled out, and the other only control points."""
+    for name in ("map", "points"):
+        result = gcut.load(Path(__file__).parent / "saved" / f"version-2-{name}.gcut.npz")
+        gcut.write(result, tmp_path / "again.gcut.npz")
+        gcut.write(gcut.load(tmp_path / "again.gcut.npz"), tmp_path / f"{name}.tif")
+    with rasterio.open(tmp_path / "map.tif") as labels:
+        assert labels.transform[:6] == (2, 0, 100, 0, -2, 900)
+        assert labels.crs.to_dict().items() >= {"proj": "laea", "lat_0": 50, "lon_0": 12}.items()
+    with rasterio.open(tmp_path / "points.tif") as labels:
+        points, system = labels.gcps
+        assert ([(p.col, p.x) for p in points], system) == (
+            [(0, 10), (16, 11), (0, 10)],
+            "EPSG:4326",
+        )
 
 
 def test_an_altered_byte_is_noticed_or_does_no_harm(tmp_path):

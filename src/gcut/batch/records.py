@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS
-from gcut.io.side_files import SideFiles
+from gcut.io.side_files import files_read_with
 
 _LARGEST = 1 << 20  # Another program's JSON file may be of any size.
 _LARGEST_DIGESTED = 1 << 30
@@ -95,8 +95,8 @@ def digest(content: Any) -> str:
 
 
 def input_digest(path: Path) -> str:
-    """What tells whether an input, or a file that places it on the map, has changed."""
-    digests = [_file_digest(file) for file in (path, *SideFiles.of(path)) if file]
+    """What tells whether an input, or a file that is read with it, has changed."""
+    digests = [_file_digest(file) for file in files_read_with(path)]
     return digest(digests) if digests[1:] else digests[0]
 
 

@@ -1,6 +1,8 @@
 """Turning whatever a decoder raises or logs into one line that names the file."""
 
 import logging
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +11,7 @@ from os import PathLike
 from gcut.types.errors import GcutError, InputError
 
 _logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
+_settings_lock = threading.RLock()
 
 
 class UnknownFormatError(InputError):
@@ -16,8 +19,9 @@ class UnknownFormatError(InputError):
 
 
 @contextmanager
-def blaming(path: str | PathLike[str]) -> Iterator[None]:
+def blaming(path: str | PathLike[str] | None) -> Iterator[None]:
     """Report any failure inside as a fault of the file at `path`."""
+    name = "" if path is None else f"{path}: "
     errors: list[str] = []
     token = _logged_errors.set(errors)
     try:
@@ -25,16 +29,27 @@ def blaming(path: str | PathLike[str]) -> Iterator[None]:
         if errors:  # tifffile logs that a file is cut short, and returns what there is.
             raise EOFError(errors[0])
     except GcutError as error:
-        raise type(error)(f"{path}: {error}") from None
+        raise type(error)(f"{name}{error}") from None
     except MemoryError as error:
-        raise InputError(f"{path}: there is not enough memory to read it") from error
+        raise InputError(f"{name}there is not enough memory to read it") from error
     except Exception as error:  # Damaged data makes the libraries raise errors of every type.
         if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"{path}: {error.strerror}") from error
-        detail = " ".join(str(error).split()) or type(error).__name__
-        raise InputError(f"{path}: the file is damaged or unsupported ({detail})") from error
+            raise InputError(f"{name}{error.strerror}") from error
+        is_wrapped = "See previous exception" in str(error)  # rasterio, of GDAL's error
+        detail = (
+            " ".join(str(error.__cause__ if is_wrapped else error).split()) or type(error).__name__
+        )
+        raise InputError(f"{name}the file is damaged or unsupported ({detail})") from error
     finally:
         _logged_errors.reset(token)
+
+
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """Silence the libraries' warnings. That is a setting of the process, so threads take turns."""
+    with _settings_lock, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="PIL|rasterio|gcut")
+        yield
 
 
 def _intercept(record: logging.LogRecord) -> bool:

@@ -5,10 +5,12 @@ MAX_LAZY_PIXELS = 10**12
 BANDS_PER_PIXEL = 8  # A pixel with more bands than this counts as several.
 
 # What a folder is searched for. A file's content decides how it is read, not its name.
-IMAGE_SUFFIXES = frozenset(
+PICTURE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".npy", ".png", ".webp"}
     | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
     | {".pbm", ".pgm", ".pnm", ".ppm"}
     | {".btf", ".geotiff", ".gtif", ".gtiff", ".tf2", ".tf8", ".tif", ".tiff"}
     | {".bif", ".ndpi", ".qptiff", ".scn", ".svs"}
 )
+_MAP_SUFFIXES = {".bil", ".bip", ".bsq", ".img", ".j2k", ".jp2", ".nc", ".vrt"}
+IMAGE_SUFFIXES = PICTURE_SUFFIXES | _MAP_SUFFIXES

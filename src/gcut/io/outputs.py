@@ -50,10 +50,6 @@ class Output(NamedTuple):
         if reason := self._obstacle(image):
             able = ", ".join(other.name for other in _LISTED if not other._obstacle(image))
             raise OutputError(f"cannot save {self.name} of {reason}: choose from {able}")
-        if self.name == "polygons":
-            from gcut.io.encoders.regions import coordinate_system
-
-            coordinate_system(image)  # Naming it may need an extra.
 
     def write(self, result: "Segmentation", path: Path) -> None:
         resolve_name(f"gcut.{self.writer}")(result, path)

@@ -76,7 +76,8 @@ def read_mask(
     with blaming(path):
         raster = decode(Path(path), request)
         # tifffile and ImageJ store true as nonzero, and then declare that zero is white.
-        image = to_image(replace(raster, model="bands") if raster.model == "inverted" else raster)
+        model = "bands" if raster.model == "inverted" else raster.model
+        image = to_image(replace(raster, model=model, calibration=()))
     # JPEG leaves faint ripples in the black beside every edge.
     pixels = image.pixels
     is_lit = pixels > int(pixels.max()) // 2 if is_jpeg(Path(path)) else pixels != 0

@@ -1,6 +1,7 @@
 """A whole result in one file: a ZIP of NumPy arrays and a JSON header, with no pickle."""
 
 import json
+from dataclasses import fields
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -24,7 +25,7 @@ from gcut.types.steering import Regions
 SAVED_VERSION = 3  # Version 2 had no foreground or objects, and 1 neither volumes nor steering.
 
 _HEADER = "gcut.json"
-_IMAGE_FIELDS = ("is_rgb", "spacing", "unit", "given_names", "georeference", "selection", "offset")
+_IMAGE_FIELDS = [f.name for f in fields(Image) if f.name not in ("pixels", "valid", "source")]
 
 
 def write_result(result: Segmentation, path: Path) -> None:
@@ -85,11 +86,15 @@ def load(path: str | PathLike[str]) -> Segmentation:
 
 
 def _image(pixels: Array, header: dict[str, Any]) -> Image:
-    fields = {name: _tuples(header["image"].get(name)) for name in _IMAGE_FIELDS}
-    if fields["georeference"]:
-        fields["georeference"] = Georeference(*fields["georeference"])
+    described = {name: _tuples(value) for name, value in header["image"].items()}
+    if (place := described["georeference"]) and header["format_version"] < 3:
+        from gcut.io.georeferences import georeference_in
+
+        described["georeference"] = georeference_in(place[2])  # They kept GeoTIFF's tags.
+    elif place:
+        described["georeference"] = Georeference(*place)
     source = Path(header["name"]) if header["name"] else None
-    return Image(pixels, source=source, **fields)
+    return Image(pixels, source=source, **described)
 
 
 def _tuples(value: Any) -> Any:

@@ -1,17 +1,28 @@
-"""The files beside an image in which map software keeps what the image's format does not."""
+"""The other files that make up a map: those beside it, and those that a VRT names."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
+
+from gcut.io.failures import blaming
+from gcut.types.errors import InputError
+
+# The elements, attributes and metadata keys by which GDAL's XML names a raster
+_NAMING = {"sourcefilename", "sourcedataset", "dempath", "x_dataset", "y_dataset", "overview_file"}
+_NOT_FOLLOWED = {"processingsteps", "verticalshiftgrids", "root_path"}
 
 
 class SideFiles(NamedTuple):
-    """A world file, ESRI's coordinate system, and GDAL's metadata and mask: those that exist."""
+    """Those that exist. The system is ESRI's, the header ENVI's, and the last three are GDAL's."""
 
     world: Path | None
     system: Path | None
+    header: Path | None
     metadata: Path | None
     mask: Path | None
+    overviews: Path | None
 
     @classmethod
     def of(cls, path: Path) -> "SideFiles":
@@ -19,9 +30,62 @@ class SideFiles(NamedTuple):
         return cls(
             _first(stem, f".{suffix[1:2]}{suffix[-1:]}w", f"{suffix}w", ".wld") if suffix else None,
             _first(stem, ".prj"),
+            _first(stem, f"{suffix}.hdr", ".hdr"),
             _first(path, ".aux.xml"),
             _first(path, ".msk"),
+            _first(path, ".ovr"),
         )
+
+    @property
+    def tell_of_a_map(self) -> bool:
+        return bool(self.world or self.metadata or self.mask)
+
+
+def files_read_with(path: Path) -> list[Path]:
+    """The file and all that GDAL would open for it. Anything but a local file is refused."""
+    files, seen = [path], {os.path.realpath(path)}
+    for file in files:
+        with blaming(file.name if file != path else None):
+            for other in (*filter(None, SideFiles.of(file)), *_named_by(file)):
+                if (real := os.path.realpath(other)) not in seen:
+                    seen.add(real)
+                    files.append(other)
+    return files
+
+
+def start_of(path: Path) -> bytes:
+    """As much as GDAL looks at to tell a format."""
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def is_vrt(start: bytes) -> bool:
+    return b"<VRTDataset" in start.partition(b"\0")[0]
+
+
+def _named_by(path: Path) -> Iterator[Path]:
+    if not path.is_file() or not (is_vrt(start_of(path)) or path.name.lower().endswith(".aux.xml")):
+        return
+    for node in ElementTree.parse(path).iter():
+        entries = {name.lower(): value for name, value in node.items()}
+        entries[entries.get("key", node.tag.rpartition("}")[2]).lower()] = node.text or ""
+        if others := _NOT_FOLLOWED & entries.keys():
+            raise InputError(f"a VRT with {min(others)} is not read: convert it to GeoTIFF")
+        folder = path.resolve().parent if entries.get("relativetovrt", "0") != "0" else Path()
+        yield from (_source(folder, entries[key]) for key in _NAMING & entries.keys())
+
+
+def _source(folder: Path, name: str) -> Path:
+    """GDAL takes a name with a prefix as an address, and a file of text as a service's."""
+    _, plain = os.path.splitdrive(name)
+    is_variable = name.startswith('NETCDF:"')
+    path = folder / (name.split('"')[1] if is_variable else name)
+    if (":" in plain and not is_variable) or "://" in name or not path.is_file():
+        raise InputError(f"it names {name}, which is not a file on this machine")
+    start = start_of(path)
+    if start.lstrip().startswith((b"<", b"{")) and b"\0" not in start and not is_vrt(start):
+        raise InputError(f"it names {name}, which describes a service and holds no pixels")
+    return path
 
 
 def _first(start: Path, *endings: str) -> Path | None:

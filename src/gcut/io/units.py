@@ -25,6 +25,7 @@ UNITS = {
     "m": Unit(1, "meter"),
     "km": Unit(1e3, "kilometer"),
     "inch": Unit(0.0254, "inch", ("in", "inches")),
+    "US survey ft": Unit(1200 / 3937, "foot"),
     "ft": Unit(0.3048, "foot"),
 }
 

@@ -5,12 +5,11 @@ from typing import Literal
 
 from gcut.types.errors import GcutError, InputError
 
-Extra = Literal["dask", "deep", "geo", "heif"]
+Extra = Literal["dask", "deep", "heif"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("dask", "distributed", "zarr"),
     "deep": ("torch", "transformers"),
-    "geo": ("rasterio",),
     "heif": ("pillow_heif",),
 }
 

@@ -13,10 +13,9 @@ from gcut.types.errors import InputError, OptionError
 
 Aspect = tuple[float, ...]  # See `Image.aspect`
 ChannelAxis = int | Literal["auto"] | None
-MapTags = tuple[tuple[int, int, int, Any], ...]  # See `Georeference.tags`
+Calibration = tuple[tuple[float, ...], ...]  # See `Image.calibration`
 
 RGB = ("red", "green", "blue")
-_GEO_KEY_DIRECTORY = 34735
 _LONGEST_ASPECT = 1000
 
 
@@ -30,17 +29,18 @@ class Georeference(NamedTuple):
         None if the file gives only control points.
     epsg : int or None
         The code of the coordinate system, if it has one.
-    tags : tuple of (code, type, count, value)
-        The GeoTIFF tags, which a label TIFF repeats.
+    crs : str or None
+        The coordinate system as well-known text.
+    control_points : tuple of (row, column, x, y, z)
+    rpcs : mapping or None
+        A satellite's rational polynomial coefficients, as GDAL names them.
     """
 
     transform: tuple[float, ...] | None
-    epsg: int | None
-    tags: MapTags
-
-    @property
-    def has_coordinate_system(self) -> bool:
-        return any(code == _GEO_KEY_DIRECTORY for code, *_ in self.tags)
+    epsg: int | None = None
+    crs: str | None = None
+    control_points: tuple[tuple[float, ...], ...] = ()
+    rpcs: Mapping[str, str] | None = None
 
     def place(self, columns: Array, rows: Array) -> tuple[Array, Array]:
         """The x and y on the map of points measured from the image's top left corner."""
@@ -62,19 +62,22 @@ class Image:
     is_rgb : bool
         Whether the bands are red, green and blue.
     spacing : tuple of float or None
-        The size of a pixel along each axis.
+        The size of a pixel along each axis. Where a map distorts it by over 1%, as degrees and Web
+        Mercator do, the size on the ground of the middle pixel.
     unit : str or None
         The unit of `spacing`, such as "µm".
     given_names : tuple of str
         The bands' names, if the file has any.
     georeference : Georeference or None
-        Where a map lies: its `transform` and `epsg` code.
+        Where a map lies: its `transform`, and its coordinate system as `epsg` and `crs`.
     source : Path or None
         The file that the image came from.
     selection : mapping
         The options that chose this part of the file.
     offset : tuple of float or None
         How many pixels the first one lies from the origin of an OME-Zarr's coordinates.
+    calibration : tuple of (scale, offset)
+        For each band, what turned the file's stored values into these. Empty if nothing did.
     """
 
     pixels: Array
@@ -87,6 +90,7 @@ class Image:
     source: Path | None = None
     selection: Mapping[str, Any] = field(default_factory=dict)
     offset: tuple[float, ...] | None = None
+    calibration: Calibration = ()
 
     @property
     def name(self) -> str | None:

@@ -15,6 +15,8 @@ from gcut.types.image import RGB, Image, name_bands
 
 Bands = Sequence[int | str] | int | str | None
 
+_NODATA_TOLERANCE = 4 * float(np.finfo(np.float32).eps)
+
 
 def to_image(raster: Raster, bands: Bands = None) -> Image:
     """The image is lazy if the samples are."""
@@ -28,6 +30,16 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
     if chosen != list(range(count)):
         pixels, names = pixels[..., chosen], tuple(names[band] for band in chosen)
 
+    stored = pixels if is_measured else raster.samples
+    lines = (
+        tuple(raster.calibration[band] for band in chosen)
+        if is_measured and raster.calibration
+        else ()
+    )
+    if calibration := lines if set(lines) - {(1, 0)} else ():
+        scales, offsets = np.array(calibration, np.result_type(pixels.dtype, np.float32)).T
+        pixels = pixel_by_pixel(partial(_calibrated, scales, offsets), pixels)
+
     spacing = raster.spacing
     if spacing and raster.orientation in range(5, 9):
         spacing = (*spacing[:-2], spacing[-1], spacing[-2])
@@ -39,12 +51,12 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
         unit=raster.unit,
         offset=raster.offset,
         georeference=raster.georeference,
+        calibration=calibration,
     )
     if raster.valid is not None:
         image = image.masked(upright(raster.valid, raster.orientation))
     if raster.nodata is not None:
-        has_data = _has_data(pixels if is_measured else raster.samples, raster.nodata)
-        image = image.masked(upright(has_data, raster.orientation))
+        image = image.masked(upright(_has_data(stored, raster.nodata), raster.orientation))
     return image
 
 
@@ -61,6 +73,13 @@ def upright(stored: Array, orientation: int, row_axis: int = -2) -> Array:
 
 def _colours(described: Raster, samples: Array) -> Array:
     return to_colours(replace(described, samples=samples))
+
+
+def _calibrated(scales: Array, offsets: Array, samples: Array) -> Array:
+    with np.errstate(over="ignore"):  # Of nodata
+        values: Array = samples * scales
+        values += offsets
+    return values
 
 
 def _choose_bands(names: tuple[str, ...], bands: Bands) -> list[int]:
@@ -86,6 +105,11 @@ def _choose_bands(names: tuple[str, ...], bands: Bands) -> list[int]:
 def _has_data(samples: Array, nodata: float) -> Array:
     """0, and any value of 8 bits, can be a true reading: then all bands must agree on nodata."""
     differs = samples != nodata
+    if (
+        samples.dtype.kind == "f" and 0 < abs(nodata) < np.inf
+    ):  # As in GDAL, it may have lost its last digits.
+        slack = abs(nodata) * _NODATA_TOLERANCE
+        differs &= (samples < np.float64(nodata - slack)) | (samples > np.float64(nodata + slack))
     could_be_read = nodata == 0 or samples.dtype.itemsize == 1
     has_data: Array = differs.any(axis=-1) if could_be_read else differs.all(axis=-1)
     return has_data

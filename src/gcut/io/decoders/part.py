@@ -14,6 +14,22 @@ Window = tuple[slice, ...]
 
 # Axes go by tifffile's letters. These are channels, and the samples of a colour.
 BAND_AXES = "CS"
+_LETTERS = {
+    name: letter
+    for letter, names in {
+        "T": "t time",
+        "C": "c channel channels band bands wavelength",
+        "Z": "z",
+        "Y": "y lat latitude row",
+        "X": "x lon longitude col column",
+    }.items()
+    for name in names.split()
+}
+
+
+def axis_letter(name: object, unknown: str = "Q") -> str:
+    """The letter for a dimension's name in xarray, NetCDF or Zarr."""
+    return _LETTERS.get(str(name).lower(), unknown)
 
 
 class Stored(Protocol):

@@ -1,8 +1,6 @@
 """Photos and web pictures: Pillow reads the header, and the pixels unless it would lose some."""
 
 import math
-import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +14,7 @@ from PIL.ImageFile import ImageFile
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
 from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
+from gcut.io.failures import unwarned
 from gcut.runtime.threads import available_cores
 from gcut.types.arrays import Array
 from gcut.types.extras import require_extra
@@ -24,8 +23,6 @@ from gcut.types.strips import row_strips
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
 _END_OF_JPEG = b"\xff\xd9"
-
-_settings_lock = threading.Lock()
 
 
 def decode_picture(file: BinaryIO, request: Request) -> Raster:
@@ -185,8 +182,7 @@ def _content(file: BinaryIO, start: int = 0) -> bytes:
 @contextmanager
 def _pillow_unguarded() -> Iterator[None]:
     """Lift Pillow's process-wide size limit and its warnings while it reads a header."""
-    with _settings_lock, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")
+    with unwarned():
         limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
         try:
             yield

@@ -1,16 +1,19 @@
 """What a decoder hands back."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
+from gcut.io.decoders.part import Part
 from gcut.types.arrays import Array, Bool
-from gcut.types.image import Georeference, MapTags
+from gcut.types.image import Calibration, Georeference
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
 
 ORIENTATION_TAG = 274  # In TIFF and in EXIF
+_SAMPLE_SIDE, _SAMPLES_A_SIDE = 512, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +31,8 @@ class Raster:
         An ICC profile.
     orientation : int
         EXIF's code, from 1 to 8.
-    map_tags : tuple
-        The file's own GeoTIFF tags. With its side files, they make the `georeference`.
+    calibration : tuple of (scale, offset)
+        For each band, what turns its stored values into measurements.
     """
 
     samples: Array
@@ -44,7 +47,7 @@ class Raster:
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
     offset: tuple[float, ...] | None = None
-    map_tags: MapTags = ()
+    calibration: Calibration = ()
     georeference: Georeference | None = None
 
     @property
@@ -63,3 +66,17 @@ def split_alpha(samples: Array) -> tuple[Array, Bool | None]:
     if samples.shape[-1] in (2, 4):
         return samples[..., :-1], samples[..., -1] > 0
     return samples, None
+
+
+def is_measurement(samples: Part | Array, band: int) -> bool:
+    """GDAL tags any fourth band as alpha. In a real one, much of what shows is opaque.
+
+    A large image is judged by windows that are spread over it.
+    """
+    sides = (1, _SAMPLE_SIDE, _SAMPLE_SIDE)[4 - samples.ndim :]
+    spans = []
+    for size, side in zip(samples.shape, sides, strict=False):
+        starts = range(0, size, side)
+        spans.append([slice(at, at + side) for at in starts[:: -(-len(starts) // _SAMPLES_A_SIDE)]])
+    alpha = np.concatenate([samples[window][..., band].flatten() for window in product(*spans)])
+    return bool(np.count_nonzero(alpha == alpha.max()) < 0.25 * np.count_nonzero(alpha))

@@ -94,6 +94,8 @@ class Request:
 
     def fetch(self, part: Part) -> Array:
         """The part's samples: in memory, or as a Dask array."""
+        if part.dtype.kind == "c":
+            raise InputError("its values are complex numbers: save their magnitude instead")
         is_lazy = self._is_too_large(part) if self.lazy == "auto" else bool(self.lazy)
         self.check_size(*part.shape, is_lazy=is_lazy)
         if not is_lazy:

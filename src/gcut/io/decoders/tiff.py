@@ -2,20 +2,19 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
-from gcut.io.decoders.geotiff import map_tags
 from gcut.io.decoders.lazy import pixel_by_pixel
 from gcut.io.decoders.part import Part
-from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster
+from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, is_measurement
 from gcut.io.decoders.request import Request
-from gcut.io.decoders.tiff_metadata import GDAL_NODATA, band_names, nodata_value, pixel_size
+from gcut.io.decoders.tiff_metadata import band_names, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
-from gcut.types.arrays import Array, Bool, is_lazy
+from gcut.io.side_files import SideFiles
+from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import InputError
 from gcut.types.image import RGB
 
@@ -32,7 +31,7 @@ _MODELS: dict[int, ColourModel] = {
     PHOTOMETRIC.YCBCR: "ycbcr",
 }
 _N_SAMPLES = {"palette": 1, "cmyk": 4, "lab": 3, "ycbcr": 3}
-_SAMPLE_SIDE, _SAMPLES_A_SIDE = 512, 8
+_MAP_TAGS = (33922, 34264, 34735, 42112, 42113, 50844)
 
 
 def decode_tiff(path: Path, request: Request) -> Raster:
@@ -43,24 +42,24 @@ def decode_tiff(path: Path, request: Request) -> Raster:
         page = series.keyframe
         if page.photometric not in _MODELS:
             raise InputError("raw camera data is not read: export the photo as TIFF or JPEG")
-        nodata = nodata_value(page.tags.valueof(GDAL_NODATA, ""), series.dtype)
+        if is_map := _is_map(tiff, page) or SideFiles.of(path).tell_of_a_map:
+            from gcut.io.decoders import maps
+        names, nodata = maps.tiff_bands(path, page.index) if is_map else ((), None)
         axes, index = request.locate(_axes(tiff, series, request), series.shape)
         part = Part(stored_series(series, index, nodata or 0), axes, index)
         samples = _with_sign(request.fetch(part), tiff)
-        names = band_names(tiff, series, samples.shape[-1])
+        names = band_names(tiff, series, samples.shape[-1], names)
         raster = _with_colour_model(_without_alpha(part, samples, names, page), page, "C" in axes)
-
-        if (mask := _mask_page(tiff, series, replace(request, lazy=is_lazy(samples)))) is not None:
-            raster = raster.masked(np.broadcast_to(mask, samples.shape[:-1]))
         spacing, unit = pixel_size(tiff, series, part.space)
-        return replace(
-            raster,
-            nodata=nodata,
-            orientation=page.tags.valueof(ORIENTATION_TAG, 1),
-            spacing=spacing,
-            unit=unit,
-            map_tags=map_tags(page),
-        )
+        orientation = page.tags.valueof(ORIENTATION_TAG, 1)
+        raster = replace(raster, orientation=orientation, spacing=spacing, unit=unit)
+        return maps.on_the_map(raster, path, request, page.index) if is_map else raster
+
+
+def _is_map(tiff: TiffFile, page: TiffPage) -> bool:
+    """Whether GDAL has anything to add: a place, nodata, its own metadata or a mask."""
+    has_mask = any(series.keyframe.is_mask for series in tiff.series) and not page.is_mask
+    return has_mask or any(code in page.tags for code in _MAP_TAGS)
 
 
 def _images(tiff: TiffFile) -> list[TiffPageSeries]:
@@ -97,7 +96,7 @@ def _without_alpha(part: Part, samples: Array, names: tuple[str, ...], page: Tif
     if kind is None or samples.shape[-1] != page.samplesperpixel or page.samplesperpixel == 1:
         return Raster(samples, "bands", names=names)
     source = part if is_lazy(samples) else samples
-    if kind == EXTRASAMPLE.UNASSALPHA and _is_measurement(source, band):
+    if kind == EXTRASAMPLE.UNASSALPHA and is_measurement(source, band):
         return Raster(samples, "bands", names=names)
     bits = page.bitspersample if kind == EXTRASAMPLE.ASSOCALPHA else None
     colours = pixel_by_pixel(partial(_drop_alpha, band, bits), samples)
@@ -112,20 +111,6 @@ def _drop_alpha(band: int, premultiplied_bits: int | None, samples: Array) -> Ar
         restored = colours[faint] * (opaque / alpha[faint, None])
         colours[faint] = restored if opaque == 1 else np.rint(restored).clip(0, opaque)
     return colours
-
-
-def _is_measurement(samples: Part | Array, band: int) -> bool:
-    """GDAL tags any fourth band as alpha. In a real one, much of what shows is opaque.
-
-    A large image is judged by windows that are spread over it.
-    """
-    sides = (1, _SAMPLE_SIDE, _SAMPLE_SIDE)[4 - samples.ndim :]
-    spans = []
-    for size, side in zip(samples.shape, sides, strict=False):
-        starts = range(0, size, side)
-        spans.append([slice(at, at + side) for at in starts[:: -(-len(starts) // _SAMPLES_A_SIDE)]])
-    alpha = np.concatenate([samples[window][..., band].flatten() for window in product(*spans)])
-    return bool(np.count_nonzero(alpha == alpha.max()) < 0.25 * np.count_nonzero(alpha))
 
 
 def _with_colour_model(raster: Raster, page: TiffPage, has_channels: bool) -> Raster:
@@ -158,13 +143,3 @@ def _is_display_only(page: TiffPage, model: ColourModel, palette: Array | None) 
 def _eight_bit(palette: Array) -> Array:
     """A palette should have 16 bits, but some writers fill only 8."""
     return (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
-
-
-def _mask_page(tiff: TiffFile, image: TiffPageSeries, request: Request) -> Bool | None:
-    size = (image.keyframe.imagelength, image.keyframe.imagewidth)
-    for series in tiff.series:
-        if series is not image and series.keyframe.is_mask and series.shape == size:
-            whole = np.s_[:, :]
-            samples = request.fetch(Part(stored_series(series, whole), "YX", whole))
-            return samples[..., 0].astype(bool)
-    return None

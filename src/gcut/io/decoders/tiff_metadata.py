@@ -1,38 +1,17 @@
-"""Band names, pixel sizes and nodata, as OME, ImageJ and GDAL store them in a TIFF."""
+"""Band names and pixel sizes, as microscopes store them in a TIFF."""
 
-import math
-from contextlib import suppress
-from html import unescape
-from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
-from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
+from tifffile import RESUNIT, TiffFile, TiffPageSeries
 
 from gcut.io.units import PixelSize, in_one_unit
-from gcut.types.image import RGB
 
-GDAL_NODATA = 42113
-_GDAL_METADATA = 42112
 _MICROSCOPE_PIXELS_PER_CM = 1000  # Coarser resolutions are settings for print.
 
 
-def nodata_value(text: str, dtype: np.dtype[Any]) -> float | None:
-    """The value that GDAL's text gives for missing pixels, if their type can hold it."""
-    if not text.strip():
-        return None
-    value = float(text.replace(",", "."))
-    if dtype.kind == "f":
-        # The least float is often written with too few digits, or rounded past the type's end.
-        largest = float(np.finfo(dtype).max)
-        is_extreme = math.isclose(abs(value), largest, rel_tol=1e-5)
-        value = math.copysign(largest, value) if is_extreme else value
-        return None if abs(value) > largest else value
-    least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return int(value) if value.is_integer() and least <= value <= most else None
-
-
-def band_names(tiff: TiffFile, series: TiffPageSeries, count: int) -> tuple[str, ...]:
+def band_names(
+    tiff: TiffFile, series: TiffPageSeries, count: int, gdals: tuple[str, ...]
+) -> tuple[str, ...]:
     """A name for each band, empty where the file has none."""
     if (pixels := _ome_pixels(tiff, series)) is not None:
         names = [channel.get("Name", "") for channel in pixels.iterfind("{*}Channel")]
@@ -42,7 +21,7 @@ def band_names(tiff: TiffFile, series: TiffPageSeries, count: int) -> tuple[str,
         if names == names[:count] * (len(names) // count):  # A stack repeats them for each slice.
             names = names[:count]
     else:
-        names = _gdal_names(series.keyframe, count)
+        names = list(gdals)
     return tuple(names) if len(names) == count else ("",) * count
 
 
@@ -71,16 +50,3 @@ def _ome_pixels(tiff: TiffFile, series: TiffPageSeries) -> ElementTree.Element |
     stored = [pixels for pixels in described if pixels.find("{*}TiffData") is not None]
     pairs = zip(stored, tiff.series, strict=False)
     return next((pixels for pixels, other in pairs if other is series), None)
-
-
-def _gdal_names(page: TiffPage, count: int) -> list[str]:
-    """Each band's description or, failing that, its colour."""
-    descriptions, colours = {}, {}
-    with suppress(ElementTree.ParseError):
-        for item in ElementTree.fromstring(page.tags.valueof(_GDAL_METADATA, "")):
-            band, role, text = item.get("sample"), item.get("role"), item.text or ""
-            if role == "description":
-                descriptions[band] = unescape(text)  # GDAL escapes it twice.
-            elif role == "colorinterp" and text.lower() in RGB:
-                colours[band] = text.lower()
-    return [(colours | descriptions).get(str(band), "") for band in range(count)]

@@ -13,7 +13,7 @@ import zarr
 from zarr.storage import LocalStore
 
 from gcut.io.decoders.arrays import check_is_image, decode_array
-from gcut.io.decoders.part import Index, Stored
+from gcut.io.decoders.part import Index, Stored, axis_letter
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
 from gcut.io.folders import is_zarr
@@ -21,8 +21,6 @@ from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 
-_LETTERS = {"t": "T", "time": "T", "c": "C", "channel": "C", "band": "C", "bands": "C"}
-_LETTERS |= {"z": "Z", "y": "Y", "x": "X"}
 _OTHER_AXIS = "U"
 _PLACEHOLDER = re.compile(r"(channel)?[ _:\d]*|[rgb]", re.IGNORECASE)
 
@@ -59,7 +57,7 @@ def decode_node(node: Any, request: Request) -> Raster:
     if isinstance(node, zarr.Group):
         return _decode_multiscale(node, request)
     names = getattr(node.metadata, "dimension_names", None) or node.attrs.get("_ARRAY_DIMENSIONS")
-    axes = "".join(_LETTERS.get(str(name).lower(), "Q") for name in names or ())
+    axes = "".join(map(axis_letter, names or ()))
     # In any other order, the labels would not have the array's shape.
     if re.sub("[^ZYX]", "", axes) not in ("YX", "ZYX"):
         raster = decode_array(_stored(node), request)
@@ -130,8 +128,7 @@ def _decode_multiscale(group: zarr.Group, request: Request) -> Raster:
 def _letters(axes: Sequence[Mapping[str, str]]) -> str:
     """An axis goes by its type. Those of space go by name or, failing that, by their order."""
     letters = [
-        _LETTERS.get(axis.get("type", "")) or _LETTERS.get(axis["name"].lower(), _OTHER_AXIS)
-        for axis in axes
+        axis_letter(axis.get("type"), axis_letter(axis["name"], _OTHER_AXIS)) for axis in axes
     ]
     spatial = [at for at, axis in enumerate(axes) if axis.get("type") == "space"]
     if any(letters[at] not in "ZYX" for at in spatial):

@@ -11,7 +11,6 @@ import imagecodecs
 import numpy as np
 import tifffile
 
-from gcut.io.decoders.tiff_metadata import GDAL_NODATA
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.pictures import png_bytes
 from gcut.io.units import UNITS
@@ -20,6 +19,7 @@ from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import OutputError
 from gcut.types.image import Image
 
+_GDAL_NODATA = 42113
 _MOST_IN_16_BITS = 65535
 _TILE_SIDES = {2: 512, 3: 256}  # By the number of axes
 _BIG_TIFF_FROM = 2**32 - 2**25
@@ -100,12 +100,9 @@ def _compressed_tiles(labels: Array, dtype: np.dtype[Any], side: int) -> Iterato
 
 def _plane_tags(image: Image) -> dict[str, Any]:
     if image.georeference:
-        # As bytes, because tifffile refuses text that is not ASCII.
-        tags = [
-            (code, kind, count, value.encode() if isinstance(value, str) else value)
-            for code, kind, count, value in image.georeference.tags
-        ]
-        return {"extratags": [*tags, (GDAL_NODATA, "s", 0, "0")]}
+        from gcut.io.georeferences import geotiff_tags
+
+        return {"extratags": [*geotiff_tags(image.georeference), (_GDAL_NODATA, "s", 0, "0")]}
     if image.spacing and image.unit in UNITS:
         per_centimetre = float(f"{UNITS['cm'].metres / UNITS[image.unit].metres:.12g}")
         return _resolution(image.spacing, per_centimetre, "centimeter")

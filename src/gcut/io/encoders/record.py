@@ -33,6 +33,7 @@ def record_json(result: "Segmentation") -> bytes:
             **dict(zip(sides, image.shape, strict=True)),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
+            "scale_and_offset_applied": image.calibration or None,
             "masked_pixels": _count_masked(result),
             "spacing": image.spacing,
             "unit": image.unit,

@@ -1,7 +1,6 @@
 """Regions one by one: a table, polygons and run lengths."""
 
 import csv
-import io
 import json
 from pathlib import Path
 from typing import Any
@@ -9,14 +8,10 @@ from typing import Any
 import numpy as np
 
 from gcut import __version__
-from gcut.io.decoders.geotiff import definition_of
-from gcut.io.encoders.labels import write_tiff
 from gcut.io.encoders.record import plain
 from gcut.measure.run_lengths import coco_counts
 from gcut.measure.tally import tally_image
 from gcut.segmentation import Segmentation
-from gcut.types.errors import OutputError
-from gcut.types.extras import require_extra
 from gcut.types.image import Image
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -64,16 +59,7 @@ def coordinate_system(image: Image) -> str | None:
         return None
     if image.georeference.epsg:
         return f"urn:ogc:def:crs:EPSG::{image.georeference.epsg}"
-    if not image.georeference.has_coordinate_system:
-        return None
-    if definition := definition_of(image.georeference.tags):
-        return definition
-    require_extra("geo", "GeoJSON of a map without an EPSG code", OutputError)
-    from rasterio import MemoryFile
-
-    write_tiff(np.zeros((1, 1)), np.dtype(np.uint8), image, tiff := io.BytesIO())
-    with MemoryFile(tiff.getvalue()) as file, file.open() as raster:
-        return str(raster.crs.to_wkt()) if raster.crs else None
+    return image.georeference.crs
 
 
 def write_coco(result: Segmentation, path: Path) -> None:
