@@ -17,7 +17,7 @@ import gcut
 from benchmarks.bsds import QUICK_PHOTOS, spread
 from benchmarks.timing import print_table, with_progress
 from gcut.evaluation.bsds import Sample, samples
-from gcut.methods.genetic.yang_settings import GcutPaper
+from gcut.methods.genetic.settings import GcutPaper
 from gcut.metrics import RegionScores, covering, region_scores, sm
 from gcut.runtime import progress
 from tests.scenes import random_scene

@@ -42,7 +42,7 @@ def balls(grid=(1, 1, 1), pitch=48, radius=14, spacing=(1, 1, 1)):
 
 
 def voronoi(n_regions, seed, shape=(128, 128)):
-    """Labels from 1 for connected cells, none of them tiny."""
+    """Labels from 1 for connected Voronoi cells, none of them tiny."""
     rng = np.random.default_rng(seed)
     places = np.stack(np.indices(shape), axis=-1)
     while True:

@@ -132,7 +132,7 @@ def test_thick_slices_may_lie_along_any_axis(axis, tile_size):
     assert result.derived["working_depth"] == len(volume)
 
 
-def test_small_things_are_kept_in_a_large_thin_volume_whose_depth_is_last():
+def test_small_objects_are_kept_in_a_large_thin_volume_whose_depth_is_last():
     volume = grey(1 + np.dstack([scenes.disc_field(3, 400, 12)] * 2), 5)
     assert gcut.segment(volume, channel_axis=None).n_regions == 10
 

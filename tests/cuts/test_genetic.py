@@ -76,7 +76,7 @@ def test_a_part_without_a_seed_is_one_region():
 
 
 @given(seeds)
-def test_strings_reach_every_cut_of_the_tree(seed):
+def test_chromosomes_reach_every_cut_of_the_tree(seed):
     components, *_ = twelve_components(seed)
     decoded = split_tree(components.tree.merges, components.tree_chromosomes())
     assert decoded.tolist() == [cut_tree(components.tree, 12, n).tolist() for n in range(12, 0, -1)]

@@ -46,7 +46,7 @@ def test_finer_scales_bring_back_what_markers_hid():
 
 
 @pytest.mark.parametrize("pixels", [np.zeros((64, 64)), scenes.quad()], ids=["flat", "quad"])
-def test_marks_side_by_side_in_one_atom_are_parted(pixels):
+def test_marks_side_by_side_in_one_leaf_are_parted(pixels):
     markers = np.zeros((64, 64), int)
     markers[5, 5:9] = 1, 2, 1, 3
     result = gcut.segment(pixels, markers=markers)
@@ -56,14 +56,14 @@ def test_marks_side_by_side_in_one_atom_are_parted(pixels):
         assert_markers_are_apart(result.at(count), markers)
 
 
-def test_flat_ground_is_shared_about_evenly():
+def test_a_flat_background_is_shared_about_evenly():
     markers = np.zeros((200, 300), int)
     markers[100, 30], markers[100, 270] = 1, 2
     classes = gcut.segment(np.zeros(markers.shape), markers=markers).classes
     assert 0.4 < np.mean(classes == 1) < 0.6
 
 
-def test_an_atom_is_divided_along_its_own_step():
+def test_a_leaf_is_divided_along_its_own_step():
     image = scenes.noisy(np.tile(np.repeat([20, 60, 250], [12, 20, 32]), (64, 1)), 2)
     coarse = gcut.segment(image, gcut.methods.Threshold(n_classes=2))
     markers = np.zeros((64, 64), int)
@@ -72,7 +72,7 @@ def test_an_atom_is_divided_along_its_own_step():
     np.testing.assert_array_equal(coarse.with_markers(markers).classes, expected)
 
 
-def test_every_cell_of_a_field_can_have_its_own_marker():
+def test_each_of_many_cells_can_have_its_own_marker():
     cells = scenes.disc_field(12, 20, 12)
     truth = watershed(~cells, mask=cells) + 1
     result = gcut.segment(scenes.noisy(40 + 140 * cells, 5), markers=scenes.dots(truth))

@@ -56,7 +56,7 @@ def test_a_split_follows_the_strongest_boundary():
     np.testing.assert_array_equal(quad().at(1).split(1, 4), QUADRANTS)
 
 
-def test_one_atom_is_split_by_its_colours():
+def test_one_leaf_is_split_by_its_colours():
     image = scenes.noisy(np.tile(np.repeat([20, 60, 250], [12, 20, 32]), (64, 1)), 2)
     coarse = gcut.segment(image, gcut.methods.Threshold(n_classes=2))
     assert coarse.scales.n_leaves == 2

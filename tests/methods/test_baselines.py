@@ -13,11 +13,11 @@ from skimage.segmentation import felzenszwalb
 
 import gcut
 from gcut.cuts.locus import Affinities, Evolution, decode, evolve, weighted_ncut
-from gcut.hierarchy.small_regions import without_small_regions
+from gcut.hierarchy.small_regions import merge_small_regions
 from gcut.methods.baselines.felzenszwalb import felzenszwalb_regions
 from gcut.methods.baselines.mean_shift import _climb_rows, _scaled_lines, _Window
 from gcut.methods.baselines.settings import KMeans, Threshold
-from gcut.methods.genetic.gencut_settings import GenCut
+from gcut.methods.genetic.settings import GenCut
 from gcut.metrics import covering
 from gcut.preprocess.gaussian import blurred
 from gcut.preprocess.otsu import otsu_tables
@@ -96,7 +96,7 @@ def test_kmeans_gives_the_classes_asked_for():
 def test_a_speck_joins_the_neighbour_most_like_it():
     greys = scenes.stripes(2, height=40)
     greys[5:7, 19:21] = 170
-    cleared = without_small_regions(greys, greys[..., None], None, least_area=5)
+    cleared = merge_small_regions(greys, greys[..., None], None, least_area=5)
     np.testing.assert_array_equal(cleared, np.where(greys == 170, 180, greys))
 
 

@@ -17,9 +17,9 @@ with progress.listening(lambda stage, done: print(stage)):
 """
 
 
-def start(**variables):
+def start(setup="", **variables):
     environment = os.environ | {name: str(value) for name, value in variables.items()}
-    command = [sys.executable, "-W", "error", "-c", SCRIPT]
+    command = [sys.executable, "-W", "error", "-c", setup + SCRIPT]
     return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
 
 
@@ -66,3 +66,10 @@ def test_only_sources_that_reach_compiled_code_name_the_cache(tmp_path):
         (tmp_path / "a" / f"{name}.py").write_text(f"\n{text}\n")
     found = [path.stem for path in compiled_sources(tmp_path)]
     assert found == ["columns", "constants", "kernels", "tuples"]
+
+
+def test_kernels_run_when_the_disk_under_the_cache_is_full(tmp_path):
+    """A limit on the size of files lets folders be made, and then fails each write."""
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))"
+    assert output(start(no_room, NUMBA_CACHE_DIR=tmp_path))[-1] == "[0 1 1]"
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -1,4 +1,9 @@
-"""Maji, Vishnoi and Malik's biased normalized cut."""
+"""The biased normalized cut.
+
+References
+----------
+S. Maji, N. Vishnoi and J. Malik, "Biased normalized cuts", CVPR, 2011.
+"""
 
 import numpy as np
 

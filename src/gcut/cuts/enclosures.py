@@ -38,7 +38,7 @@ def enclosure_costs(graph: WeightedGraph, limit: float, faint: float = 0) -> Flo
 
 
 def or_enclosures(bisect: Bisect, limit: float, at_once: float = 0) -> Bisect:
-    """`bisect`, or all the enclosures within the limit if its own cut is unstable or too dear.
+    """`bisect`, or all the enclosures within the limit if its own cut is unstable or too costly.
 
     Those under the share `at_once` of the limit join a sound cut too, which saves a search each.
     """

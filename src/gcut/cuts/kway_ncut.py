@@ -1,4 +1,9 @@
-"""Yu and Shi's k-way normalized cut."""
+"""The k-way normalized cut.
+
+References
+----------
+S. X. Yu and J. Shi, "Multiclass spectral clustering", ICCV, 2003.
+"""
 
 from collections.abc import Callable
 

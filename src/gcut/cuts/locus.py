@@ -1,4 +1,4 @@
-"""GeNCut's search: each node's gene names a neighbour, and linked nodes are a region."""
+"""GeNCut's genetic algorithm, in the locus-based encoding: each node's gene names a neighbour."""
 
 from typing import NamedTuple
 

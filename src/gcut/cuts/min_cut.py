@@ -1,4 +1,10 @@
-"""The exact minimum cut, by Nagamochi and Ibaraki's contractions."""
+"""The exact minimum cut, by contractions in maximum adjacency order.
+
+References
+----------
+H. Nagamochi and T. Ibaraki, "Computing edge-connectivity in multigraphs and capacitated graphs",
+SIAM J. Discrete Math. 5(1), 1992.
+"""
 
 import numpy as np
 from scipy import sparse

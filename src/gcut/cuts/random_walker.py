@@ -1,4 +1,9 @@
-"""Grady's random walker."""
+"""The random walker.
+
+References
+----------
+L. Grady, "Random walks for image segmentation", IEEE TPAMI 28(11), 2006.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -43,12 +48,11 @@ def likeliest_markers(graph: PixelGraph, markers: Int32) -> Int32:
     for start in range(0, len(values), walks.at_once):
         progress.report("walking", start / len(values))
         some = values[start : start + walks.at_once]
-        for value, probabilities in zip(
-            some, walks.probabilities(np.equal.outer(some, markers)), strict=True
-        ):
+        solved = walks.probabilities(np.equal.outer(some, markers))
+        for value, probabilities in zip(some, solved, strict=True):
             classes[free[probabilities > best]] = value
             best, left = np.maximum(best, probabilities), left - probabilities
-    classes[free[left > best]] = last  # The chances add up to 1.
+    classes[free[left > best]] = last  # The probabilities add up to 1.
     return classes
 
 
@@ -66,7 +70,7 @@ class _Walks:
             self._solve, self.at_once = partial(level.settled, tolerance=_TOLERANCE), _AT_ONCE
 
     def probabilities(self, targets: Bool) -> Array:
-        """For each row of marked places, each free place's chance of ending at one of them."""
+        """For each row of marked places, each free place's probability of ending at one."""
         return self._solve(self._links_to(targets))[:, self._inner.nodes]
 
     def lengths(self) -> Array:

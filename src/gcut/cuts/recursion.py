@@ -1,4 +1,4 @@
-"""Cut a graph, then its parts, and rank the cuts by their costs."""
+"""Recursive bisection: cut a graph, then its parts, and rank the cuts by their costs."""
 
 import heapq
 from typing import NamedTuple

@@ -1,4 +1,11 @@
-"""Ways to cut a connected graph of two or more nodes in two."""
+"""The normalized and isoperimetric cuts of a connected graph of two or more nodes.
+
+References
+----------
+J. Shi and J. Malik, "Normalized cuts and image segmentation", IEEE TPAMI 22(8), 2000.
+L. Grady and E. Schwartz, "Isoperimetric graph partitioning for image segmentation", IEEE TPAMI
+28(3), 2006.
+"""
 
 import math
 from collections.abc import Callable
@@ -30,7 +37,7 @@ Bisect = Callable[[WeightedGraph], Cut]
 def normalized_cut(
     graph: WeightedGraph, stability: float = 1, tolerance: float = 0.05, n_vectors: int = 1
 ) -> Cut:
-    """Shi and Malik: the least Ncut among the split points of the second eigenvector.
+    """Shi and Malik: the least Ncut among the split points of the Fiedler vector.
 
     An eigenvector that varies smoothly has no natural split point. The cut is unstable if the
     emptiest bin of its histogram holds more than `stability` times the fullest. With more
@@ -61,7 +68,7 @@ def nearer_side(graph: PixelGraph, distances: Array) -> Bool:
 def isoperimetric_cut(graph: WeightedGraph) -> Cut:
     """Grady and Schwartz: the least cut over the smaller volume, along a potential.
 
-    Every node is fed a current equal to its degree, and the node of largest degree is the ground.
+    Every node is fed a current equal to its degree, and the node of largest degree is grounded.
     """
     currents = graph.degrees.copy()
     currents[currents.argmax()] -= currents.sum(dtype=np.float64)
@@ -70,7 +77,7 @@ def isoperimetric_cut(graph: WeightedGraph) -> Cut:
 
 
 def sweep(graph: WeightedGraph, values: Array, is_isoperimetric: bool = False) -> Cut:
-    """Try every split of the nodes sorted by `values`: one sort, and one pass over the links.
+    """The sweep cut: try every split of the nodes sorted by `values`, in one pass over the links.
 
     A split costs its Ncut, or else its cut over the smaller volume.
     """

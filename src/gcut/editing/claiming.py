@@ -1,4 +1,4 @@
-"""Which marker each leaf goes to."""
+"""Which marker each leaf goes to: the geodesically nearest, and then by seeded agglomeration."""
 
 import math
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from gcut.graph.labels import first_pixels
 from gcut.graph.rag import contract, counts_and_sums, find_borders
 from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.ward import squared_gap
+from gcut.runtime.kernel import kernel_method
 from gcut.types.arrays import Float64, Int32, UInt8
 from gcut.types.graph import RegionGraph
 
@@ -33,6 +34,7 @@ class _ClaimRule(NamedTuple):
 
     usual_area: float
 
+    @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         sums, (length, logits) = graph.region_sums, graph.border_sums[edge]
         first, second = graph.edges[edge, 0], graph.edges[edge, 1]
@@ -70,7 +72,7 @@ def claimed(seeds: Int32, leaves: RegionGraph, strengths: Float64) -> Int32:
 
     areas, bands = np.hsplit(leaves.region_sums, [1])
     greys = bands.mean(axis=1, keepdims=True)
-    colours = greys + _HUE_GAIN * (bands - greys)  # Shade changes within a thing more than hue.
+    colours = greys + _HUE_GAIN * (bands - greys)  # Shade changes within an object more than hue.
     region_sums = np.column_stack([areas, values > 0, values, colours])
     lengths, probabilities = leaves.border_sums[:, 0], strengths.clip(1e-4, _SURE)
     border_sums = np.column_stack([lengths, lengths * np.log(probabilities / (1 - probabilities))])

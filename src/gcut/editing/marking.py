@@ -51,10 +51,8 @@ def _without_opposed_joins(regions: Regions, marks: Marks) -> Hierarchy:
     count = min(edit.n_regions for edit in regions.steering.edits if edit.kind == "merge")
     merges = hierarchy.tree.merges
     parts = connected_groups(hierarchy.n_leaves, merges[n_joined : hierarchy.n_leaves - count])
-    homes, values = (
-        parts[hierarchy.leaves.take(marks.places)],
-        np.zeros(hierarchy.n_leaves, np.int32),
-    )
+    homes = parts[hierarchy.leaves.take(marks.places)]
+    values = np.zeros(hierarchy.n_leaves, np.int32)
     values[homes] = ranks = np.unique(marks.values, return_inverse=True)[1] + 1
     mixed = homes[values[homes] != ranks]
     values[mixed] = ranks.max() + 1 + mixed  # A part with several is unlike any other.

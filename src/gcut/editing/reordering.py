@@ -16,7 +16,7 @@ JOINED, INSIDE = -2, -1
 def reordered(
     old: Hierarchy, edges: Int32, steps: Int64, leaves: tuple[Int32, int] | None = None
 ) -> Hierarchy:
-    """Scales that merge across each edge at its step of the old tree, if it still joins anything.
+    """Merge across each edge at its step of the old tree, if that joins anything.
 
     A step past the old tree's last is a boundary of full strength. The counts that the method
     chose move with their partitions. `leaves` are the new ones, if any, and their count.
@@ -55,7 +55,7 @@ def with_joined_first(steps: Int64, hierarchy: Hierarchy) -> Int64:
 
 
 def postponed(hierarchy: Hierarchy, undone: Int64) -> Hierarchy:
-    """The same scales, with the merges at these steps made last."""
+    """The same hierarchy, with the merges at these steps made last."""
     steps = own_steps(hierarchy)
     steps[undone] = len(steps)
     return reordered(hierarchy, hierarchy.tree.merges, steps)

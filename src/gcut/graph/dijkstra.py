@@ -1,4 +1,4 @@
-"""Dijkstra's search from many seeds at once."""
+"""Dijkstra's shortest paths from many seeds at once."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Disjoint sets in one array of parents. The root of a set is its least member."""
+"""Disjoint sets (union-find) in one array of parents. The root of a set is its least member."""
 
 import numpy as np
 

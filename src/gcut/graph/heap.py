@@ -1,4 +1,4 @@
-"""A heap whose items can be updated or removed. Ties go to the lower item."""
+"""An indexed 4-ary min-heap, whose items can be updated or removed. Ties go to the lower item."""
 
 from typing import NamedTuple
 

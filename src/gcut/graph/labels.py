@@ -1,4 +1,4 @@
-"""Renumbering label images, which number regions from 0 and hold -1 where masked."""
+"""Connected components and relabelling, for labels that count from 0 and hold -1 where masked."""
 
 from functools import partial
 from typing import Any, cast
@@ -11,7 +11,10 @@ from gcut.types.arrays import Array, Bool, Float64, Int32, Int64, as_planes, is_
 
 
 def connected_pieces(classes: Array, valid: Bool | None = None) -> tuple[Int32, int]:
-    """Number the face-connected pieces of classes in raster order, and count them. -1 is none."""
+    """Number the connected components of classes in raster order, and count them. -1 is none.
+
+    `skimage.measure.label` needs SciPy, whose import adds a sixth to a baseline's command.
+    """
     pieces = np.empty(classes.shape, np.int32)
     kind = np.int32 if np.can_cast(classes.dtype, np.int32) else np.int64
     used = np.ones(classes.shape, bool) if valid is None else valid
@@ -25,10 +28,8 @@ def relabel(labels: Int32, new_numbers: Int32, masked: int = -1) -> Int32:
     """Give each region its new number, and masked pixels `masked`. Lazy labels stay lazy."""
     if is_lazy(labels):
         renumber = partial(relabel, new_numbers=new_numbers, masked=masked)
-        return cast(
-            Int32,
-            cast(Any, labels).map_blocks(renumber, meta=np.empty((0,) * labels.ndim, np.int32)),
-        )
+        meta = np.empty((0,) * labels.ndim, np.int32)
+        return cast(Int32, cast(Any, labels).map_blocks(renumber, meta=meta))
     table = np.concatenate([[masked], new_numbers], dtype=np.int32)
     result = np.empty(labels.shape, np.int32)
     _look_up(labels.reshape(-1), table, result.reshape(-1))

@@ -1,4 +1,4 @@
-"""Region graphs from label images, which number regions from 0 and hold -1 where masked."""
+"""The region adjacency graph (RAG) of labels that count from 0 and hold -1 where masked."""
 
 from typing import NamedTuple
 

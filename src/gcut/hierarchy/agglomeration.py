@@ -1,4 +1,4 @@
-"""Agglomeration (Yang's NM): from a region graph to the tree of its merges."""
+"""Agglomerative clustering of a RAG (Yang's neighbour merging), which gives a dendrogram."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def agglomerate(
 ) -> Dendrogram:
     """Merge until no two regions touch.
 
-    A region with more than `exact_degree` neighbours has all its edges priced anew only once it
+    A region with more than `exact_degree` neighbours has all its edges updated only once it
     has grown by an eighth; until then an edge is updated when its turn comes. Otherwise a
     background that takes in thousands of specks would need quadratic time.
 

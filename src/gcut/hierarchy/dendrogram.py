@@ -1,4 +1,4 @@
-"""Reading and reshaping merge trees."""
+"""Cutting and reshaping dendrograms, each held as the edges of a minimum spanning forest."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def tree_through(regions: Int32, edges: Int32, heights: Float64) -> Dendrogram:
 
 @kernel
 def spanning_edges(n_nodes: int, edges: Int32) -> Bool:
-    """Kruskal's choice: which edges, taken in order, join nodes that were still apart."""
+    """Kruskal's algorithm: which edges, taken in order, join nodes that were still apart."""
     parents = singletons(n_nodes)
     joins = np.empty(len(edges), np.bool_)
     for edge in range(len(edges)):

@@ -1,4 +1,4 @@
-"""Scales for methods that give one labelling and no hierarchy."""
+"""A hierarchy for methods that give only one labelling."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Merging the cheapest pair of touching regions, again and again, without rescanning."""
+"""Greedy agglomeration with a heap: the cheapest pair of touching regions merges next."""
 
 from typing import NamedTuple, Protocol
 
@@ -14,7 +14,7 @@ _UPDATE_GROWTH = 1.125
 
 
 class MergeRule(Protocol):
-    """A named tuple that costs merges. Its method is a `kernel_method`."""
+    """A named tuple that gives each merge a cost. Its method is a `kernel_method`."""
 
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
         """What it costs to merge the two regions at the ends of `edge`."""
@@ -26,7 +26,7 @@ class _Links(NamedTuple):
     first: Int32
     following: Int32
     degrees: Int32
-    costed_areas: Float64  # Each region's area when all its edges were last priced.
+    updated_areas: Float64  # Each region's area when all its edges were last updated.
 
 
 def merge_by_heap(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tuple[Int32, Float64]:
@@ -75,7 +75,7 @@ def _merge_some(
     while heap.size[0] and count < len(taken):
         edge, cost = as_int(heap.items[0]), heap.costs[0]
         kept, gone = graph.edges[edge, 0], graph.edges[edge, 1]
-        if areas[kept] != links.costed_areas[kept] or areas[gone] != links.costed_areas[gone]:
+        if areas[kept] != links.updated_areas[kept] or areas[gone] != links.updated_areas[gone]:
             cost = rule.merge_cost(graph, edge)
             set_cost(heap, edge, cost)
             if heap.items[0] != edge:
@@ -86,7 +86,7 @@ def _merge_some(
             kept, gone = gone, kept
         _drop(graph, links, heap, edge)
         _add_row(graph.region_sums, kept, gone)
-        has_grown = areas[kept] >= _UPDATE_GROWTH * links.costed_areas[kept]
+        has_grown = areas[kept] >= _UPDATE_GROWTH * links.updated_areas[kept]
         update_all = has_grown or links.degrees[kept] <= exact_degree
         end = links.first[gone]
         while end >= 0:
@@ -97,7 +97,7 @@ def _merge_some(
                     set_cost(heap, changed, rule.merge_cost(graph, changed))
             end = following
         if update_all:
-            links.costed_areas[kept] = areas[kept]
+            links.updated_areas[kept] = areas[kept]
             end = _next_live(links.first, kept, links, heap)
             while end >= 0:
                 set_cost(heap, end >> 1, rule.merge_cost(graph, end >> 1))

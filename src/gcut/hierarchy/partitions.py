@@ -1,4 +1,4 @@
-"""Reading partitions out of scales."""
+"""Reading label images and boundary strengths out of a hierarchy."""
 
 from dataclasses import replace
 
@@ -15,20 +15,19 @@ from gcut.types.hierarchy import Hierarchy
 
 def paint(hierarchy: Hierarchy, n_regions: int) -> Int32:
     """Labels from 1 to `n_regions` in raster order, and 0 where masked."""
-    return relabel(
-        hierarchy.leaves, cut_tree(hierarchy.tree, hierarchy.n_leaves, n_regions) + 1, masked=0
-    )
+    regions = cut_tree(hierarchy.tree, hierarchy.n_leaves, n_regions)
+    return relabel(hierarchy.leaves, regions + 1, masked=0)
 
 
 def in_order(hierarchy: Hierarchy, order: Array) -> Hierarchy:
-    """The same scales, with the leaves numbered in the given order."""
+    """The same hierarchy, with the leaves numbered in the given order."""
     numbers = order.argsort().astype(np.int32)
     tree = hierarchy.tree._replace(merges=numbers[hierarchy.tree.merges])
     return replace(hierarchy, leaves=relabel(hierarchy.leaves, numbers), tree=tree)
 
 
 def boundary_strengths(hierarchy: Hierarchy) -> Float32:
-    """For each pixel, the strength of the strongest boundary that it touches."""
+    """For each pixel, its strongest boundary: an ultrametric contour map (UCM)."""
     borders = find_borders(hierarchy.leaves, hierarchy.n_leaves)
     strengths = join_heights(hierarchy.tree, hierarchy.n_leaves, borders.edges).astype(np.float32)
     strengths = strengths.clip(max=1)  # Markers keep some neighbours apart at every scale.

@@ -1,4 +1,4 @@
-"""Handing specks and slivers to the neighbour that is most like them."""
+"""Merging small and thin regions into the neighbour that is most like them."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ _LARGEST_SHARE = 1 / 100  # In a small image, a piece with this share of it is n
 _SLIVER_WIDTH = 2.5  # Blurring a step leaves bands up to this wide along it.
 
 
-def without_small_regions(
+def merge_small_regions(
     classes: Array,
     colours: Array,
     valid: Bool | None,

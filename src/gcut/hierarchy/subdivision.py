@@ -1,4 +1,4 @@
-"""Scales below the finest that a method gives."""
+"""Extending a hierarchy below its leaves, by Ward's merges inside them."""
 
 from dataclasses import replace
 

@@ -1,4 +1,9 @@
-"""The merge rules that compare mean values, on graphs made by `colour_graph`."""
+"""Ward's linkage and centroid linkage, on graphs made by `colour_graph`.
+
+References
+----------
+J. H. Ward, "Hierarchical grouping to optimize an objective function", JASA 58(301), 1963.
+"""
 
 from typing import NamedTuple
 

@@ -3,13 +3,13 @@
 
 from gcut.methods.default.settings import Gcut
 from gcut.methods.default.deep_settings import GcutDeep
-from gcut.methods.genetic.yang_settings import GcutPaper
+from gcut.methods.genetic.settings import GcutPaper
 from gcut.methods.spectral.settings import Ncut, NcutKway, NcutRegions, Tao
-from gcut.methods.genetic.gencut_settings import GenCut, ColourGenCut
+from gcut.methods.genetic.settings import GenCut, ColourGenCut
 from gcut.methods.baselines.settings import Threshold, KMeans, MeanShift, Felzenszwalb
 from gcut.methods.spectral.settings import MinCut, Isoperimetric
-from gcut.methods.seeded.cut_settings import RandomWalker, BiasedNcut
-from gcut.methods.seeded.growing_settings import RegionGrowing, Snake
+from gcut.methods.seeded.settings import RandomWalker, BiasedNcut
+from gcut.methods.seeded.settings import RegionGrowing, Snake
 
 from gcut.types.errors import OptionError
 from gcut.types.image import Image

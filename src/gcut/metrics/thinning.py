@@ -1,4 +1,11 @@
-"""Guo and Hall's thinning (1989), as in BSDS500's benchmark. Only marked pixels are visited."""
+"""Thinning, as in BSDS500's benchmark.
+
+Only marked pixels are visited. With `skimage.morphology.thin`, scoring takes three times as long.
+
+References
+----------
+Z. Guo and R. Hall, "Parallel thinning with two-subiteration algorithms", CACM 32(3), 1989.
+"""
 
 import numpy as np
 

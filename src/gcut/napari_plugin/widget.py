@@ -139,7 +139,7 @@ class SegmentWidget(QWidget):
             self.markers.choose(self._viewer.add_layer(layer))
         self._viewer.layers.selection.active = layer
         layer.visible, layer.mode = True, "paint"  # A hidden layer refuses the brush.
-        self.status.say("Paint each thing with a label of its own. Press M for a new label.")
+        self.status.say("Paint each object with a label of its own. Press M for a new label.")
 
     def _take_tool(self, tool: str | None) -> None:
         for name, button in self.tools.items():

@@ -1,7 +1,11 @@
-"""Contours that need no fitted weights, and the strongest one between two pixels.
+"""Gradient contours, and the intervening contour between two pixels.
 
 A contour lies on the cracks between pixels, so no pixel is on it and none is cut off by it.
 Blurs and windows are measured in the shortest side of a voxel.
+
+References
+----------
+T. Leung and J. Malik, "Contour continuity in region based image segmentation", ECCV, 1998.
 """
 
 from collections.abc import Iterator

@@ -4,6 +4,7 @@ import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike
 
+from gcut.preprocess.pca import principal_axes
 from gcut.types.arrays import Array, Bool, Float32
 from gcut.types.errors import InputError
 
@@ -14,7 +15,7 @@ def checked_features(
     """The principal components of a ([planes,] rows, columns, n) map that covers the whole image.
 
     They have mean 0 and a mean squared length of 1, unless the map is constant. Also return which
-    cells cover a valid pixel. The others have no effect, and come back as 0.
+    places cover a valid pixel. The others have no effect, and come back as 0.
     """
     try:
         given = np.asarray(features)
@@ -35,13 +36,13 @@ def checked_features(
         rows /= np.abs(rows).max()
         rows -= rows.mean(axis=0)
         if rows.shape[1] > most_bands:
-            rows = rows @ np.linalg.eigh(rows.T @ rows)[1][:, : -most_bands - 1 : -1]
+            rows = rows @ principal_axes(rows.T @ rows)[:, :most_bands]
         result[is_used] = rows / np.sqrt(np.vdot(rows, rows) / len(rows))
     return result, is_used
 
 
 def resampled(features: Float32, is_used: Bool, shape: tuple[int, ...]) -> Float32:
-    """The map on another grid: each new cell takes the mean of the used cells that it covers."""
+    """The map on another grid: each new place takes the mean of the used ones that it covers."""
     bands = [_resized(band, shape) for band in np.moveaxis(features, -1, 0)]
     result: Float32 = np.stack(bands, axis=-1)
     result /= np.maximum(_resized(is_used, shape), 1e-6)[..., None]

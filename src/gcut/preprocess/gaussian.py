@@ -1,4 +1,4 @@
-"""Gaussian blur. SciPy's walks across the rows, which takes several times as long."""
+"""Gaussian blur. Importing SciPy's would add a sixth to the command with `felzenszwalb`."""
 
 import math
 from collections.abc import Sequence
@@ -24,11 +24,8 @@ def blurred(values: Array, widths: Sequence[float], tails: float = 4) -> Float32
 @kernel
 def _convolved(lines: Float32, stride: int, taps: Float32) -> Float32:
     """Each line holds the places along one axis, with `stride` values at each."""
-    result, size, reach = (
-        np.zeros(lines.shape, np.float32),
-        lines.shape[1] // stride,
-        len(taps) // 2,
-    )
+    result = np.zeros(lines.shape, np.float32)
+    size, reach = lines.shape[1] // stride, len(taps) // 2
     for line in range(len(lines)):
         place = 0
         while place < size:

@@ -1,4 +1,4 @@
-"""Colours whose distances match what people see."""
+"""CIE L*a*b* by lookup tables. `skimage.color.rgb2lab` would add a fifth to a k-means job."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _CURVE_STEPS = 2048
 
 
 def _tables() -> tuple[Float32, Float32]:
-    """sRGB's light for each level, and Lab's cube root with its straight foot."""
+    """sRGB's light for each 8-bit value, and Lab's cube root with its straight foot."""
     coded, share = np.arange(256) / 255, np.arange(_CURVE_STEPS + 2) / _CURVE_STEPS
     light = np.where(coded > 0.04045, ((coded + 0.055) / 1.055) ** 2.4, coded / 12.92)
     curve = np.where(share > (6 / 29) ** 3, np.cbrt(share), share * (29 / 6) ** 2 / 3 + 4 / 29)
@@ -25,7 +25,7 @@ _LIGHT, _CURVE = _tables()
 
 
 def lab(normalised: UInt8, is_rgb: bool, workers: int = 1) -> Float32:
-    """CIE L*a*b* of sRGB levels, with the bands last.
+    """CIE L*a*b* of 8-bit sRGB, with the bands last.
 
     Grey, and bands that are not RGB, are each scaled to the range of L*: 0 to 100.
     """
@@ -49,13 +49,9 @@ def brightness(colours: Float32, is_rgb: bool) -> Float32:
 
 
 @kernel
-def _convert(normalised: UInt8, colours: Float32) -> None:
-    for pixel in range(len(normalised)):
-        light = (
-            _LIGHT[normalised[pixel, 0]],
-            _LIGHT[normalised[pixel, 1]],
-            _LIGHT[normalised[pixel, 2]],
-        )
+def _convert(rgb: UInt8, colours: Float32) -> None:
+    for pixel in range(len(rgb)):
+        light = _LIGHT[rgb[pixel, 0]], _LIGHT[rgb[pixel, 1]], _LIGHT[rgb[pixel, 2]]
         x, y, z = _response(light, 0), _response(light, 1), _response(light, 2)
         colours[pixel, 0] = 116 * y - 16
         colours[pixel, 1] = 500 * (x - y)

@@ -15,6 +15,12 @@ _SAMPLED_VALUES, _LEAST_PATCHES = 1 << 23, 16
 _FAINT = 0.25  # A second picture is not worth its time if its range is below this share.
 
 
+def principal_axes(covariance: Array) -> Array:
+    """The eigenvectors as columns, by falling variance, with signs that every LAPACK agrees on."""
+    axes: Array = np.linalg.eigh(covariance)[1][:, ::-1]
+    return np.where(axes.sum(axis=0) < 0, -axes, axes)
+
+
 class PCA(NamedTuple):
     """Projects onto the 3 or 6 leading principal components. Grey and RGB stay as they are."""
 
@@ -32,9 +38,8 @@ class PCA(NamedTuple):
         # The products are whole numbers, so their sum is the same on any number of threads.
         totals = np.outer(falling.sum(axis=1, dtype=float), rising.sum(axis=1, dtype=float))
         covariance = falling.astype(float) @ rising.T.astype(float) - totals / patches.shape[1]
-        axes = np.linalg.eigh(covariance + covariance.T)[1].astype(np.float32)
-        axes *= np.where(axes.sum(axis=0) < 0, -1, 1)
-        # Ordering by range and not by variance keeps a band that shows only a few small things.
+        axes = principal_axes(covariance + covariance.T).astype(np.float32)
+        # Ordering by range and not by variance keeps a band that shows only a few small objects.
         ranges = np.ptp(axes.T @ patches, axis=1)
         order = np.argsort(-ranges, kind="stable")[:6]
         n_views = 2 if len(order) > 3 and ranges[order[3]] > _FAINT * ranges[order[0]] else 1

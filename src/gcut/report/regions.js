@@ -1,4 +1,4 @@
-// The regions at any count, from the leaves of the merge tree.
+// The regions at any count, from the leaves of the dendrogram.
 
 /** Undo `_packed` in leaves.py. */
 async function unpack(text, Numbers) {

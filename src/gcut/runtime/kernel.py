@@ -1,4 +1,8 @@
-"""The one way in which gcut compiles a function."""
+"""The one way in which gcut compiles a function.
+
+Numba's public cache loads its whole compiler at every start, so this file uses its internals, and
+pyproject.toml caps its version.
+"""
 
 import hashlib
 import re
@@ -22,6 +26,7 @@ from gcut.runtime import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_METHODS: set[Callable[..., Any]] = set()
 _USE = re.compile(r"\nfrom (numba|gcut\.runtime\.kernel)\b")
 _IMPORT = re.compile(r"\nfrom gcut\.([\w.]+) import (\([^)]*|.*)")
 
@@ -56,13 +61,16 @@ def kernel_part(function: Function) -> Function:
 def kernel_method(method: Function) -> Function:
     """Let kernels call this method of a named tuple, so that one kernel serves several rules."""
     _overload_method(method.__name__)
+    _METHODS.add(method)
     return method
 
 
 @cache
 def _overload_method(name: str) -> None:
     def choose(self: Any, *arguments: Any) -> Any:
-        method = kernel_part(getattr(self.instance_class, name))
+        function = getattr(self.instance_class, name)
+        assert function in _METHODS, "without @kernel_method, an edit would leave the cache stale"
+        method = kernel_part(function)
 
         def call(self: Any, *arguments: Any) -> Any:
             return method(self, *arguments)
@@ -106,6 +114,10 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # On a full disk the run goes on, and the next one compiles again.
+            super().save_overload(signature, compiled)
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

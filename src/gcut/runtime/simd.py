@@ -1,4 +1,4 @@
-"""Sixteen floats that kernels handle as one value.
+"""A SIMD vector of sixteen float32s, which kernels handle as one value.
 
 Numba vectorises loops, but will not keep a block of running sums in registers, which is what
 makes a network fast. LLVM splits the sixteen into whatever the processor offers.
@@ -18,7 +18,7 @@ class _Vector(types.Type):
     pass
 
 
-_vector = _Vector("Lanes")
+_vector = _Vector("Vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
@@ -32,7 +32,7 @@ def _load(_: Any, array: Any, offset: Any) -> Any:
 
 
 def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
-    """`store(array, offset, lanes)`."""
+    """`store(array, offset, vector)`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
@@ -41,7 +41,7 @@ def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 def _multiply_add(_: Any, factor: Any, vector: Any, addend: Any) -> Any:
-    """`multiply_add(factor, lanes, addend)`: `factor * lanes + addend`. `factor` may be a float."""
+    """`multiply_add(factor, vector, addend)`: a fused multiply-add. `factor` may be a float."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
@@ -53,7 +53,7 @@ def _multiply_add(_: Any, factor: Any, vector: Any, addend: Any) -> Any:
 
 
 def _maximum(_: Any, vector: Any, least: Any) -> Any:
-    """`at_least(lanes, floor)`: the greater of each float and `least`."""
+    """`maximum(vector, least)`: the greater of each float and `least`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         leasts = _spread(builder, values[1])
@@ -63,7 +63,7 @@ def _maximum(_: Any, vector: Any, least: Any) -> Any:
 
 
 def _up_to_one(_: Any, vector: Any) -> Any:
-    """`up_to_one(lanes)`: 1 for each float that is at most 1, and 0 for the others."""
+    """`up_to_one(vector)`: 1 for each float that is at most 1, and 0 for the others."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.uitofp(builder.fcmp_ordered("<=", values[0], _VECTOR(1.0)), _VECTOR)
@@ -72,7 +72,7 @@ def _up_to_one(_: Any, vector: Any) -> Any:
 
 
 def _total(_: Any, vector: Any) -> Any:
-    """`total(lanes)`: the sum of the floats, by halves."""
+    """`total(vector)`: the sum of the floats, by halves."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         sums, numbers = values[0], ir.VectorType(ir.IntType(32), WIDTH)

@@ -1,4 +1,4 @@
-"""The Dirichlet problem: solutions of (D - W + G) x = b, where G holds links to the ground."""
+"""The Dirichlet problem: solutions of (D - W + G) x = b, where G holds links to grounded nodes."""
 
 from dataclasses import replace
 from functools import cached_property, partial

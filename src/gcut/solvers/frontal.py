@@ -1,4 +1,4 @@
-"""Eliminating the first nodes of a small dense graph, each handing its links on to the rest.
+"""Gaussian elimination in a frontal matrix: each pivot hands its links on to the rest.
 
 The matrix is flat, with rows `stride` apart. It holds links above the diagonal, and then leaks.
 """

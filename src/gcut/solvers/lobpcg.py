@@ -1,4 +1,9 @@
-"""The lowest eigenvectors of (D - W) y = λ D y, by LOBPCG on each level from the coarsest up."""
+"""The lowest eigenvectors of (D - W) y = λ D y, by LOBPCG on each level from the coarsest up.
+
+References
+----------
+A. Knyazev, "Toward the optimal preconditioned eigensolver", SIAM J. Sci. Comput. 23(2), 2001.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""Approximate solutions of (D - W) x = b on a connected graph, by aggregation multigrid."""
+"""Approximate solutions of (D - W) x = b on a connected graph, by algebraic multigrid.
+
+References
+----------
+Y. Notay, "An aggregation-based algebraic multigrid method", ETNA 37, 2010.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

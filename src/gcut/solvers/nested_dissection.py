@@ -5,6 +5,10 @@ boxes up, each handing its links on to its neighbours. Only positive numbers are
 precision is enough, however weak a link is.
 
 A box's front is its line, whose pixels it eliminates, and then the pixels around the box.
+
+References
+----------
+A. George, "Nested dissection of a regular finite element mesh", SIAM J. Numer. Anal. 10(2), 1973.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Seeded region growing (Adams and Bischof 1994), for any number of axes."""
+"""Seeded region growing, for any number of axes.
+
+References
+----------
+R. Adams and L. Bischof, "Seeded region growing", IEEE TPAMI 16(6), 1994.
+"""
 
 from typing import NamedTuple
 
@@ -10,7 +15,7 @@ from gcut.runtime import progress
 from gcut.runtime.kernel import as_int, kernel, kernel_part
 from gcut.types.arrays import Float64, Int32, Int64, UInt8
 
-NOISE_TOLERANCE = 8  # In levels. Within it nearness decides, so noise does not fray a boundary.
+NOISE_TOLERANCE = 8  # Of 0-255. Within it nearness decides, so noise does not fray a boundary.
 _PIXELS_PER_CALL = 500_000
 _N_QUEUES = 256
 

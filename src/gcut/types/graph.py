@@ -1,4 +1,4 @@
-"""The region graph and the tree of its merges."""
+"""The region adjacency graph (RAG) and the dendrogram of its merges."""
 
 from typing import NamedTuple
 

@@ -16,7 +16,7 @@ class StableRange(NamedTuple):
     alpha_low: float
     alpha_high: float
     n_regions: int
-    spread: float  # D(alpha), Yang's Eq. 23, in levels of 0 to 255
+    spread: float  # D(alpha), Yang's Eq. 23, in grey values of 0 to 255
 
     @property
     def alpha(self) -> float:
@@ -52,7 +52,7 @@ class Hierarchy:
 
     @classmethod
     def empty(cls, leaves: Int32) -> Self:
-        """The scales of an image that is all masked."""
+        """The hierarchy of an image that is all masked."""
         return cls(leaves, 0, Dendrogram(np.empty((0, 2), np.int32), np.empty(0)), n_chosen=0)
 
     @property

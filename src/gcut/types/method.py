@@ -29,12 +29,12 @@ class Job:
     image : Image
         For its shape, mask and spacing. Methods read `normalised`, not its pixels.
     normalised : ([depth,] height, width, bands) array
-        The pixels stretched to 0-255, the same for any type and range, and 0 where masked.
+        The pixels normalised to 0-255, the same for any type and range, and 0 where masked.
         Grey that was stored as RGB has one band.
     contrast : float
         The range that was stretched, over the least range that holds it and zero: 0 to 1.
     n_regions : int or None
-        The count that will be asked of the scales. A method need only put it on offer.
+        The count that will be asked of the hierarchy. A method need only put it on offer.
     markers : ([depth,] height, width) array or None
         The user's scribbles: 0 where there is none or the image is masked, and not 0 everywhere.
     """

@@ -1,4 +1,9 @@
-"""Classes of pixels by value alone: thresholds and k-means."""
+"""Classes of pixels by value alone: Otsu's thresholds, and Lloyd's k-means.
+
+References
+----------
+D. Arthur and S. Vassilvitskii, "k-means++: The advantages of careful seeding", SODA, 2007.
+"""
 
 import math
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,10 @@
-"""Comaniciu and Meer's mean-shift segmentation, in the joint space of place and colour."""
+"""Mean-shift segmentation, in the joint space of place and colour.
+
+References
+----------
+D. Comaniciu and P. Meer, "Mean shift: A robust approach toward feature space analysis", IEEE TPAMI
+24(5), 2002.
+"""
 
 import math
 from typing import NamedTuple, Self
@@ -7,7 +13,7 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import number_sets, singletons, union
 from gcut.graph.labels import connected_pieces
-from gcut.hierarchy.small_regions import without_small_regions
+from gcut.hierarchy.small_regions import merge_small_regions
 from gcut.preprocess.neighbours import usual_step
 from gcut.runtime import progress
 from gcut.runtime.kernel import kernel, kernel_part
@@ -25,7 +31,7 @@ _SAME_MODE = 0.5  # A distance, in bandwidths
 _SAME_START = 0.5  # Pixels that start so near in place and in colour climb as one.
 _VALUES_PER_CALL = 60_000_000
 _FAR = 1e9
-# Rows to load as lanes. A load that starts among the zeros ends among the far values.
+# Rows to load as SIMD vectors. A load that starts among the zeros ends among the far values.
 _CONSTANTS = np.array([*np.outer([1, 0, _FAR], np.ones(WIDTH)), range(WIDTH)], np.float32)
 _ONES, _ZEROS, _TOO_FAR, _COUNTING = range(0, 4 * WIDTH, WIDTH)
 
@@ -83,7 +89,7 @@ def mean_shift_regions(
     per_row = int(n_bands * width * (2 * space_radius + 1) ** 2)
     thread_map(climb, row_strips(depth * height, per_row, most=_VALUES_PER_CALL), workers)
     classes = _link_modes(modes).reshape(image.shape)
-    classes = without_small_regions(classes, colours, valid, least_area, aspect=aspect)
+    classes = merge_small_regions(classes, colours, valid, least_area, aspect=aspect)
     return connected_pieces(classes, valid)
 
 

@@ -21,7 +21,7 @@ class Threshold(Method):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.baselines.steps import threshold
 
-        return threshold(self, job)
+        return threshold(job, self.n_classes, self.least_area)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class KMeans(Method):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.baselines.steps import kmeans
 
-        return kmeans(self, job)
+        return kmeans(job, self.n_classes, self.least_area)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class MeanShift(Method):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.baselines.steps import mean_shift
 
-        return mean_shift(self, job)
+        return mean_shift(job, self.space_radius, self.colour_radius, self.least_area)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,4 +72,4 @@ class Felzenszwalb(Method):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.baselines.steps import felzenszwalb
 
-        return felzenszwalb(self, job)
+        return felzenszwalb(job, self.scale, self.sigma, self.least_area)

@@ -1,4 +1,4 @@
-"""Linking pixels, and then superpixels of pixels, to the neighbours behind the weakest contours."""
+"""Borůvka's steps: pixels, and then superpixels, join the neighbour behind the weakest contour."""
 
 import numpy as np
 
@@ -36,16 +36,14 @@ def linked_superpixels(
 def _pixels(strengths: Float32, valid: Bool | None) -> tuple[Int32, RegionGraph]:
     """A superpixel for each valid pixel, and an edge for each crack between two."""
     shape, is_open = strengths.shape[1:], np.isfinite(strengths)
-    superpixels, n_superpixels = connected_pieces(
-        np.arange(strengths[0].size).reshape(shape), valid
-    )
+    superpixels, count = connected_pieces(np.arange(strengths[0].size).reshape(shape), valid)
     edges = [
         np.column_stack([superpixels[side][cracks[near]] for side in (near, far)])
         for cracks, (near, far) in zip(is_open, face_ends(shape), strict=True)
     ]
     borders = np.ones((np.count_nonzero(is_open), 2))
     borders[:, 1] = strengths[is_open]
-    return superpixels, RegionGraph(np.concatenate(edges), np.ones((n_superpixels, 1)), borders)
+    return superpixels, RegionGraph(np.concatenate(edges), np.ones((count, 1)), borders)
 
 
 def strongest_links(graph: RegionGraph, count: int, keep_ties: bool) -> Int32:

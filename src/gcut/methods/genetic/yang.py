@@ -1,9 +1,13 @@
-"""The steps of Yang's genetic cut: blocks, neighbour merging, the search, the stable range."""
+"""Yang's genetic cut: blocks, agglomeration (his neighbour merging), search and stable range.
+
+References
+----------
+S.-B. Yang, Journal of Electronic Imaging 23(5), 053024, 2014.
+"""
 
 import math
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,31 +30,34 @@ from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.hierarchy import Hierarchy, StableRange
 from gcut.types.method import Job, Outcome
 
-if TYPE_CHECKING:
-    from gcut.methods.genetic.yang_settings import GcutPaper
-
 _BLOCK_SIDE, _MOST_UNITS = 4, 2**24
 _BISECTIONS = ((1 / 5, 1, 0.1), (1, 5, 0.5))  # Lowest alpha, highest alpha, lambda
 _ALPHAS = np.geomspace(1 / 5, 5, 129)
 _WIDTH_PER_ERROR = 8
-# A region's toll is a share of the image: so many pixels, and a part of the unexplained variance.
+# The region penalty is a share of the image: so many pixels, and some unexplained variance.
 _PENALTY_PIXELS, _LEAST_PENALISED_AREA = 130, 4096
 _PENALTY_PER_UNEXPLAINED, _MOST_UNEXPLAINED = 0.1, 0.15
 _PATIENCE = 1000  # Generations without a gain, times components: small searches are cheap.
 _ALIKE = 0.75  # An image whose components all have this affinity is one region.
 
 
-def run(settings: "GcutPaper", job: Job) -> Outcome:
+def genetic_cut(
+    job: Job,
+    unit: str,
+    n_components: int,
+    by_ward: bool,
+    is_printed: bool,
+    evolution: Evolution,
+    alpha: float | None,
+) -> Outcome:
     greys = _greys(job)
-    units, n_units = _units(settings, job)
+    units, n_units = _units(job, unit, n_components)
     pixel_graph = colour_graph(units, n_units, greys)
     areas, medians = pixel_graph.region_sums[:, 0], block_medians(units, greys[..., 0])
     graph = pixel_graph._replace(region_sums=np.column_stack([areas, areas * medians]))
-    tree = agglomerate(graph, MeanRule(by_size=settings.merging == "ward"))
+    tree = agglomerate(graph, MeanRule(by_size=by_ward))
     n_merges = len(tree.merges)
-    components = Components.between(
-        graph, tree, max(n_merges + 1 - settings.n_components, 0), n_merges
-    )
+    components = Components.between(graph, tree, max(n_merges + 1 - n_components, 0), n_merges)
     of_unit = components.of_leaf
     means = (np.bincount(of_unit, areas * medians) / np.bincount(of_unit, areas))[of_unit]
     width = _affinity_width(greys[units >= 0, 0], means[units[units >= 0]])
@@ -59,7 +66,9 @@ def run(settings: "GcutPaper", job: Job) -> Outcome:
     region_penalty = _PENALTY_PIXELS / max(areas.sum(), _LEAST_PENALISED_AREA)
     share = _PENALTY_PER_UNEXPLAINED * min(float(unexplained), _MOST_UNEXPLAINED)
     region_penalty += share ** (units.ndim / 2)  # A cube as wide as a square has a smaller share.
-    regions, ranges, chosen = _choose_regions(settings, components, width, region_penalty, job.seed)
+    regions, ranges, chosen = _choose_regions(
+        components, width, region_penalty, is_printed, evolution, alpha, job.seed
+    )
 
     hierarchy = _hierarchy(units, graph, tree, components, regions, job)
     derived = {"c": width} | ({"alpha": chosen.alpha, "spread": chosen.spread} if chosen else {})
@@ -73,15 +82,15 @@ def _greys(job: Job) -> UInt8:
     return np.rint(greys).astype(np.uint8)[..., None]
 
 
-def _units(settings: "GcutPaper", job: Job) -> tuple[Int32, int]:
+def _units(job: Job, unit: str, n_components: int) -> tuple[Int32, int]:
     """Blocks, unless pixels are asked for or there are fewer blocks than components."""
     n_pixels = job.normalised[..., 0].size
     sides = [max(round(_BLOCK_SIDE / side), 1) for side in job.image.aspect]
-    if settings.units == "pixels" or n_pixels < math.prod(sides) * settings.n_components:
+    if unit == "pixels" or n_pixels < math.prod(sides) * n_components:
         sides = [1] * len(sides)
     if (count := n_pixels // math.prod(sides)) > _MOST_UNITS:
         raise InputError(
-            f"gcut-paper merges at most {_MOST_UNITS:,} {settings.units}, and this image has "
+            f"gcut-paper merges at most {_MOST_UNITS:,} {unit}, and this image has "
             f"{count:,}: use the method gcut"
         )
     return square_blocks(job.image.shape, sides, job.image.valid)
@@ -97,7 +106,13 @@ def _affinity_width(greys: UInt8, component_means: Float64) -> float:
 
 
 def _choose_regions(
-    settings: "GcutPaper", components: Components, width: float, region_penalty: float, seed: int
+    components: Components,
+    width: float,
+    region_penalty: float,
+    is_printed: bool,
+    evolution: Evolution,
+    alpha: float | None,
+    seed: int,
 ) -> tuple[Int32, list[StableRange], StableRange | None]:
     areas, edges = components.areas, components.graph.edges
     means: Float64 = components.graph.region_sums[:, 1:] / areas[:, None]
@@ -105,21 +120,15 @@ def _choose_regions(
     if affinities.min(initial=1) > _ALIKE:
         return cut_tree(components.tree, len(areas), 0), [], None
 
-    is_printed = settings.criterion == "printed"
     sizes = np.ones(len(areas)) if is_printed else areas
     search = Search(
         Criterion(affinities, sizes, edges, 0 if is_printed else region_penalty, is_printed),
         partial(grow_regions, edges, means.ravel(), sizes),
-        _ALPHAS if settings.alpha is None else np.array([float(settings.alpha)]),
+        _ALPHAS if alpha is None else np.array([float(alpha)]),
         np.random.default_rng(seed),
     )
-    evolution = Evolution(
-        settings.population,
-        settings.generations,
-        settings.crossover_rate,
-        settings.mutation_rate,
-        patience=settings.generations if is_printed else max(_PATIENCE // len(areas), 10),
-    )
+    patience = evolution.generations if is_printed else max(_PATIENCE // len(areas), 10)
+    evolution = evolution._replace(patience=patience)
     starts = components.tree_chromosomes()[::-1][: 0 if is_printed else 256].copy()
     if not is_printed:
         search.offer(starts, split_tree(components.tree.merges, starts))
@@ -130,14 +139,14 @@ def _choose_regions(
         index = search.index_of(alpha)
         search.evolve(index, evolution, starts)
         if not is_printed:
-            search.polish(index, most_steps=settings.generations)
+            search.polish(index, most_steps=evolution.generations)
         return spread(search.partitions[index], means, areas)
 
-    if settings.alpha is None:
+    if alpha is None:
         for low, high, resolution in _BISECTIONS:
             bisect(spread_at, low, high, resolution)
     else:
-        spread_at(settings.alpha)
+        spread_at(alpha)
     ranges = stable_ranges(search, components, means)
     chosen = widest(ranges)
     return partition_of(chosen, search), ranges, chosen
@@ -151,7 +160,7 @@ def _hierarchy(
     regions: Int32,
     job: Job,
 ) -> Hierarchy:
-    """Scales that pass through the chosen regions, and otherwise follow Ward's costs."""
+    """A hierarchy that passes through the chosen regions, and otherwise follows Ward's costs."""
     n_leaves = components.graph.n_regions + components.n_settled
     leaf_of_unit = cut_tree(tree, graph.n_regions, n_leaves)  # The components, in raster order
     leaf_graph = contract(graph, leaf_of_unit)

@@ -1,4 +1,9 @@
-"""An active contour around a scribble: scikit-image's morphological Chan-Vese."""
+"""An active contour around a scribble: scikit-image's morphological Chan-Vese.
+
+References
+----------
+T. Chan and L. Vese, "Active contours without edges", IEEE Trans. Image Processing 10(2), 2001.
+"""
 
 from typing import NamedTuple
 
@@ -8,7 +13,7 @@ from gcut.graph.labels import bounding_box, joined_to
 from gcut.methods.seeded.colour_distance import gaps_to_marked, unlike
 from gcut.types.arrays import Array, Bool, Float32, Int64, UInt8
 
-_MOST_CELLS = 60_000  # A contour moves one superpixel a step, so a larger window is shrunk.
+_MOST_PIXELS = 60_000  # A contour moves one pixel a step, so a larger window is downsampled.
 _STEPS_PER_ROUND, _MOST_ROUNDS = 8, 200
 
 
@@ -33,7 +38,7 @@ def contour_around(places: Int64, normalised: UInt8, valid: Bool | None) -> Cont
         gaps[~valid], is_unlike[~valid] = far, True
     box = _window(~is_unlike | is_marked, places)
     gaps, is_marked = gaps[box], is_marked[box]
-    if (side := int(np.ceil((gaps.size / _MOST_CELLS) ** (1 / gaps.ndim)))) == 1:
+    if (side := int(np.ceil((gaps.size / _MOST_PIXELS) ** (1 / gaps.ndim)))) == 1:
         inside = _evolved(gaps.astype(np.float32), is_marked, far)
         return Contour(box, inside, ~inside)
 

@@ -1,4 +1,4 @@
-"""How like a scribble each pixel is."""
+"""Each pixel's distance from a scribble's colours."""
 
 from itertools import islice
 
@@ -10,11 +10,11 @@ from gcut.runtime.threads import over_rows
 from gcut.types.arrays import Bool, Float32, Int64, UInt8
 
 _MOST_COLOURS = 6
-_ONE_COLOUR = 16  # The deviation, in levels, up to which marked pixels count as alike
+_ONE_COLOUR = 16  # The deviation, of 0-255, up to which marked pixels count as alike
 
 
 def gaps_to_marked(normalised: UInt8, places: Int64) -> UInt8:
-    """Each pixel's distance, in levels, from the nearest of a few colours that were marked."""
+    """Each pixel's distance, of 0-255, from the nearest of a few colours that were marked."""
     pixels = normalised.reshape(-1, normalised.shape[-1])
     colours = _main_colours(pixels[places])
     gaps = np.empty(len(pixels), np.uint8)

@@ -1,4 +1,4 @@
-"""The steps of the cuts that start from markers."""
+"""The random walker and the biased normalized cut, on an image's pixel graph."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,9 +7,9 @@ import numpy as np
 
 from gcut.cuts.biased_ncut import BiasedCut
 from gcut.cuts.random_walker import likeliest_markers
-from gcut.methods.seeded.cut_settings import BiasedNcut, RandomWalker
 from gcut.methods.seeded.outcome import outcome_of_markers
 from gcut.methods.spectral.affinity import least_sigma, pixel_graph, refuse_if_too_large
+from gcut.methods.spectral.graph_settings import OnFeatures, OnPixels
 from gcut.methods.spectral.pixel_cuts import link
 from gcut.methods.spectral.shared import colours_or_features
 from gcut.types.arrays import Int32
@@ -19,12 +19,12 @@ from gcut.types.method import Job, Outcome
 _LEAST_LINK = 1e-10  # As in scikit-image
 
 
-def random_walker(method: RandomWalker, job: Job) -> Outcome:
+def random_walker(method: OnFeatures, job: Job, sigma: float | None) -> Outcome:
     assert job.markers is not None
     image = job.image
     refuse_if_too_large(image, radius=1, n_vectors=5)  # Its solvers need as much room.
     colours = colours_or_features(method, job)
-    sigma = method.sigma or least_sigma(colours, image.valid, n_steps=1)
+    sigma = sigma or least_sigma(colours, image.valid, n_steps=1)
     # One value alone is parted from the rest by a cut, which needs the cuts' usual floor.
     floor = None if Marks.of(job.markers).has_one_value else _LEAST_LINK
     graph, _ = pixel_graph(colours, image.valid, None, 1, sigma, job.workers, image.aspect, floor)
@@ -35,10 +35,10 @@ def random_walker(method: RandomWalker, job: Job) -> Outcome:
     return outcome_of_markers(classes.reshape(image.shape), job, {"sigma": sigma})
 
 
-def biased_ncut(method: BiasedNcut, job: Job) -> Outcome:
+def biased_ncut(method: OnPixels, job: Job, n_vectors: int) -> Outcome:
     assert job.markers is not None
-    linked = link(method, job, method.n_vectors)
-    return _answer(BiasedCut(linked.graph, method.n_vectors), linked.sigma, job, job.markers)
+    linked = link(method, job, n_vectors)
+    return _answer(BiasedCut(linked.graph, n_vectors), linked.sigma, job, job.markers)
 
 
 def _answer(cut: BiasedCut, sigma: float, job: Job, markers: Int32) -> Outcome:

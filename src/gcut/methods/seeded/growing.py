@@ -1,6 +1,4 @@
-"""The steps of region growing and of the snake."""
-
-from typing import TYPE_CHECKING
+"""Seeded region growing and the Chan-Vese snake, from markers to an outcome."""
 
 import numpy as np
 
@@ -15,23 +13,20 @@ from gcut.types.arrays import Int32, UInt8
 from gcut.types.markers import Marks
 from gcut.types.method import Job, Outcome
 
-if TYPE_CHECKING:
-    from gcut.methods.seeded.growing_settings import RegionGrowing, Snake
 
-
-def region_growing(settings: "RegionGrowing", job: Job) -> Outcome:
+def region_growing(job: Job, sigma: float) -> Outcome:
     assert job.markers is not None
-    normalised, seeds, marks = _smoothed(job, settings.sigma), job.markers, Marks.of(job.markers)
+    normalised, seeds, marks = _smoothed(job, sigma), job.markers, Marks.of(job.markers)
     if marks.has_one_value:  # The rest of the image grows from what is unlike the object.
-        gaps = gaps_to_marked(_smoothed(job, max(settings.sigma, 1)), marks.places)
+        gaps = gaps_to_marked(_smoothed(job, max(sigma, 1)), marks.places)
         seeds = np.where(unlike(gaps, job.image.valid) & (seeds == 0), marks.unclaimed, seeds)
     return outcome_of_markers(_grown(seeds, normalised, job, tolerance=1), job)
 
 
-def snake(settings: "Snake", job: Job) -> Outcome:
+def snake(job: Job, sigma: float) -> Outcome:
     """Each value has its own contour. Growing settles what none or several of them enclose."""
     assert job.markers is not None
-    normalised, marks = _smoothed(job, settings.sigma), Marks.of(job.markers)
+    normalised, marks = _smoothed(job, sigma), Marks.of(job.markers)
     seeds, is_disputed = np.zeros(job.image.shape, np.int32), np.zeros(job.image.shape, bool)
     values = np.unique(marks.values)
     for done, value in enumerate(values):

@@ -1,4 +1,4 @@
-"""Shi and Malik's pixel graph: near pixels are linked by how alike they are."""
+"""Shi and Malik's pixel graph: the affinity of near pixels, by colour or intervening contour."""
 
 import math
 from collections.abc import Callable
@@ -53,11 +53,8 @@ def pixel_graph(
     def fill(band: int) -> None:
         near, far = ends(offsets[band], used.shape)
         gaps, links = squared_gaps(offsets[band]), weights[band][near]
-        np.multiply(
-            likeness(gaps, width, floor or usual_floor(used.shape)),
-            nearness[offsets[band]],
-            out=links,
-        )
+        alike = gaussian_affinity(gaps, width, floor or usual_floor(used.shape))
+        np.multiply(alike, nearness[offsets[band]], out=links)
         if valid is not None:
             links *= valid[near] & valid[far] & np.isfinite(gaps)
 
@@ -75,7 +72,7 @@ def usual_floor(shape: tuple[int, ...]) -> float:
     return 0.5 / max(*shape, 500)
 
 
-def likeness(squared_gaps: Array, sigma: float, floor: float) -> Array:
+def gaussian_affinity(squared_gaps: Array, sigma: float, floor: float) -> Array:
     """exp(-gap² / sigma²), but no less than `floor`."""
     exponents: Array = squared_gaps * (-1 / sigma**2)
     np.maximum(exponents, math.log(floor), out=exponents)

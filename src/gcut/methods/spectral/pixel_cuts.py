@@ -1,4 +1,4 @@
-"""The steps of the cuts that work on every pixel."""
+"""The normalized cut, its k-way form and the isoperimetric cut, on an image's pixel graph."""
 
 import math
 from dataclasses import replace
@@ -22,7 +22,7 @@ from gcut.methods.spectral.affinity import (
     pixel_graph,
     refuse_if_too_large,
 )
-from gcut.methods.spectral.settings import Isoperimetric, Ncut, NcutKway, OnPixels
+from gcut.methods.spectral.graph_settings import OnPixels
 from gcut.methods.spectral.shared import colours_or_features, hierarchy_of_splits, parts_to_force
 from gcut.methods.spectral.superpixels import common_pieces, gradient_basins
 from gcut.methods.spectral.watershed_contours import outlines
@@ -34,8 +34,8 @@ from gcut.types.image import Image
 from gcut.types.method import Job, Outcome
 
 _SPECK_SIZE = 8
-_SECOND_LOOK = 8  # Eigenvectors. On a plain ground, the first few may all be smooth waves.
-_AT_ONCE = 0.1  # Of the limit. Dearer enclosures wait, which gives a picture better coarse scales.
+_SECOND_LOOK = 8  # Eigenvectors. On a plain background, the first few may all be smooth waves.
+_AT_ONCE = 0.1  # Of the limit. Costlier enclosures wait, which gives better coarse scales.
 _ALL_BUT_WHOLE = 0.99
 _STEPLIKE = 0.1  # Of what the same vector would cost on a blank picture.
 _ENCLOSED = 0.1  # The k-way cut first sets aside enclosures this cheap, as a share of halving.
@@ -48,20 +48,20 @@ class Linked(NamedTuple):
     sigma: float
 
 
-def ncut(method: Ncut, job: Job) -> Outcome:
-    bisect = partial(normalized_cut, stability=method.stability)
+def ncut(method: OnPixels, job: Job, max_cut: float, stability: float) -> Outcome:
+    bisect = partial(normalized_cut, stability=stability)
     has_room = bytes_needed(job.image, method.radius, _SECOND_LOOK) <= MOST_BYTES
     closer = [partial(bisect, n_vectors=_SECOND_LOOK)] if has_room else []
-    return _cut_recursively(method, job, [bisect, *closer], method.max_cut * _halving(method, job))
+    return _cut_recursively(method, job, [bisect, *closer], max_cut * _halving(method, job))
 
 
-def isoperimetric(method: Isoperimetric, job: Job) -> Outcome:
-    limit = method.max_cut * _halving(method, job) / 2
+def isoperimetric(method: OnPixels, job: Job, max_cut: float) -> Outcome:
+    limit = max_cut * _halving(method, job) / 2
     return _cut_recursively(method, job, [isoperimetric_cut], limit)
 
 
-def ncut_kway(method: NcutKway, job: Job) -> Outcome:
-    most = min(job.n_regions or method.most_classes, MOST_CLASSES)
+def ncut_kway(method: OnPixels, job: Job, max_eigenvalue: float, most_classes: int) -> Outcome:
+    most = min(job.n_regions or most_classes, MOST_CLASSES)
     linked = link(method, job, most)
     classes = np.full(job.image.shape, -1, np.int32)
     graph, enclosed = linked.graph, None
@@ -69,18 +69,20 @@ def ncut_kway(method: NcutKway, job: Job) -> Outcome:
         limit = _ENCLOSED * _halving(method, job)
         enclosed = enclosure_costs(graph, limit) < limit
     pieces = graph.pieces(enclosed)
-    choice = partial(_stand_for_classes, method, job.image)
+    choice = partial(_stand_for_classes, method.radius, max_eigenvalue, job.image)
     classes[graph.valid] = kway_cut(graph, pieces, job.n_regions or choice, most, job.seed)
     outcome = outcome_with_classes(classes, linked.colours, _SPECK_SIZE + 1, job)
     return replace(outcome, derived={"sigma": linked.sigma, **outcome.derived})
 
 
-def _stand_for_classes(method: NcutKway, image: Image, places: Int64, pairs: Eigenpairs) -> Bool:
+def _stand_for_classes(
+    radius: float, max_eigenvalue: float, image: Image, places: Int64, pairs: Eigenpairs
+) -> Bool:
     """Which eigenvectors have low eigenvalues that they owe to contours, and not to the shape."""
-    spreads, volumes = (blank_sums(method.radius, image.aspect, power) for power in (2, 0))
+    spreads, volumes = (blank_sums(radius, image.aspect, power) for power in (2, 0))
     # A blank picture's nth eigenvalue is about n times its first.
     blank_value = (spreads / volumes / 2 * (math.pi / np.array(image.shape)) ** 2).min()
-    limits = method.max_eigenvalue * blank_value * np.arange(1, len(pairs.values) + 1)
+    limits = max_eigenvalue * blank_value * np.arange(1, len(pairs.values) + 1)
     is_low = pairs.values <= pairs.values[pairs.values < limits].max(initial=-1)
     blank_energies = np.zeros(len(pairs.values))
     for ends, spread in zip(touching(places, image.shape), spreads, strict=True):

@@ -1,47 +1,13 @@
 """The settings of the normalized cuts and their relatives."""
 
-from dataclasses import dataclass, field
-from typing import Literal
-
-from numpy.typing import ArrayLike
+from dataclasses import dataclass
 
 from gcut.methods.baselines.settings import ABOUT_LEAST_AREA, MeanShift
-from gcut.types.method import Job, Method, Outcome, setting
+from gcut.methods.spectral.graph_settings import ABOUT_REGION_SIGMA, OnComponents, OnPixels
+from gcut.types.method import Job, Outcome, setting
 
-_MAX_CUT = "The dearest cut to make, as a share of what halving a blank picture costs."
+_MAX_CUT = "The costliest cut to make, as a share of what halving a blank picture costs."
 _MOST_CLASSES = "The most classes, unless n_regions is given."
-_REGION_SIGMA = "The difference in mean colour at which a link falls to 1/e."
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnFeatures(Method):
-    """A cut that can take a ([planes,] rows, columns, n) map of `features` for the colours."""
-
-    takes_volumes = True
-
-    features: ArrayLike | None = field(default=None, repr=False, compare=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnPixels(OnFeatures):
-    """A cut of the graph that links each pixel to those around it."""
-
-    affinity: Literal["contour", "colour", "brightness"] = setting(
-        "contour", "What weakens the link between two pixels."
-    )
-    radius: float = setting(3.0, "Pixels nearer than this are linked.", low=1, high=32)
-    sigma: float | None = setting(
-        None, "The contour strength or difference at which a link falls to 1/e.", low=1e-6
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class OnComponents(OnFeatures):
-    """A cut of the graph of small regions. `superpixels` is a label image to use as those."""
-
-    superpixels: ArrayLike | None = field(default=None, repr=False, compare=False)
-    n_components: int = setting(300, "The components to make, unless given superpixels.", low=2)
-    sigma: float | None = setting(None, _REGION_SIGMA, low=1e-6)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +24,7 @@ class Ncut(OnPixels):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.pixel_cuts import ncut
 
-        return ncut(self, job)
+        return ncut(self, job, self.max_cut, self.stability)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +41,7 @@ class NcutKway(OnPixels):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.pixel_cuts import ncut_kway
 
-        return ncut_kway(self, job)
+        return ncut_kway(self, job, self.max_eigenvalue, self.most_classes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +55,7 @@ class Isoperimetric(OnPixels):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.pixel_cuts import isoperimetric
 
-        return isoperimetric(self, job)
+        return isoperimetric(self, job, self.max_cut)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +69,7 @@ class NcutRegions(OnComponents):
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.region_cuts import ncut_regions
 
-        return ncut_regions(self, job)
+        return ncut_regions(self, job, self.max_cut)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,14 +79,14 @@ class Tao(MeanShift):
     name = "tao"
 
     least_area: int = setting(50, ABOUT_LEAST_AREA, low=0)
-    sigma: float = setting(6.0, _REGION_SIGMA, low=1e-6)
+    sigma: float = setting(6.0, ABOUT_REGION_SIGMA, low=1e-6)
     max_eigenvalue: float = setting(0.05, "Each eigenvalue below this adds a class.", low=0)
     most_classes: int = setting(32, _MOST_CLASSES, low=1, high=64)
 
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.region_cuts import tao
 
-        return tao(self, job)
+        return tao(self, job, self.sigma, self.max_eigenvalue, self.most_classes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,9 +95,9 @@ class MinCut(OnComponents):
 
     name = "min-cut"
 
-    max_cut: float = setting(0.5, "The dearest cut to make, in links between like pixels.", low=0)
+    max_cut: float = setting(0.5, "The costliest cut to make, in links between like pixels.", low=0)
 
     def run(self, job: Job) -> Outcome:
         from gcut.methods.spectral.region_cuts import min_cut
 
-        return min_cut(self, job)
+        return min_cut(self, job, self.max_cut)

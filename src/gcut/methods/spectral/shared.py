@@ -4,7 +4,7 @@ import numpy as np
 
 from gcut.cuts.recursion import Splits
 from gcut.hierarchy.subdivision import tree_with_inner_merges
-from gcut.methods.spectral.settings import OnFeatures
+from gcut.methods.spectral.graph_settings import OnFeatures
 from gcut.preprocess.feature_maps import checked_features, resampled
 from gcut.preprocess.lab import lab
 from gcut.types.arrays import Float32, Int32
@@ -37,6 +37,6 @@ def hierarchy_of_splits(
     """Undo the cuts from the weakest up. `linked_places` has a pair for each edge of `graph`."""
     strengths = splits.strengths(linked_places)
     is_uncut = np.equal(*splits.leaves[linked_places].T)
-    contrast = job.contrast * 255 / 100  # The graph sums L*, not levels.
+    contrast = job.contrast * 255 / 100  # The graph sums L*, which ends at 100.
     tree = tree_with_inner_merges(graph, is_uncut, strengths[~is_uncut], contrast)
     return Hierarchy(leaves, graph.n_regions, tree, splits.n_chosen)

@@ -1,4 +1,4 @@
-"""Components for the graph cuts: basins of the colour gradient, or the user's own."""
+"""Superpixels for the graph cuts: watershed basins of the colour gradient, or the user's own."""
 
 import numpy as np
 from numpy.typing import ArrayLike
