@@ -1,4 +1,4 @@
-"""Large images: a 24-megapixel photo, a field of small discs, and agglomeration by size.
+"""Large images: a 24-megapixel photo, many small discs, and agglomeration by size.
 
 python -m benchmarks.large
 """

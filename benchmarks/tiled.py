@@ -102,7 +102,7 @@ def _stages(path: Path) -> list[dict[str, str]]:
     seconds: Counter[str] = Counter()
     for (stage, start), (_, stop) in pairwise(marks):
         seconds[stage] += stop - start
-    kept = f"{result.scales.n_atoms:,} atoms, {len(pickle.dumps(result.scales)) / 1e6:.0f} MB"
+    kept = f"{result.scales.n_leaves:,} leaves, {len(pickle.dumps(result.scales)) / 1e6:.0f} MB"
     rows = [{"Stage": stage, "Seconds": f"{total:.1f}"} for stage, total in seconds.items()]
     return [*rows, {"Stage": f"The result: {kept}"}]
 
