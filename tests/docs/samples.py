@@ -40,7 +40,7 @@ def make_samples(folder: Path) -> None:
     axes = {"axes": "CZYX", "Channel": {"Name": ["DAPI", "GFP"]}, "PhysicalSizeZ": 3}
     axes |= {"PhysicalSizeY": 1, "PhysicalSizeX": 1}
     tifffile.imwrite(folder / "stack.ome.tif", np.stack([stack, stack // 2]), metadata=axes)
-    for name in ("nuclei.tif", "plates/a/1.tif", "mosaic.tif"):
+    for name in ("nuclei.tif", "plates/a/1.tif", "mosaic.tif", "A01_w1.tif", "A01_w2.tif"):
         tifffile.imwrite(folder / name, stack[5])
     zarr.save_array(folder / "mosaic.zarr", stack[5])
     PIL.Image.fromarray(np.hypot(rows - 48, columns - 48)[0] < 46).save(folder / "well.png")

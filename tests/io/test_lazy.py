@@ -13,7 +13,8 @@ import tifffile
 import zarr
 
 import gcut
-from gcut.io.reading import as_image, read_mask
+from gcut.io.masks import read_mask
+from gcut.io.reading import as_image
 from tests.io.test_variants import corpus, sound_files  # noqa: F401
 from tests.stores import save_ome_zarr
 

@@ -125,7 +125,8 @@ def test_a_batch_redoes_a_vrt_whose_source_has_changed():
     Path("a.vrt").write_text(vrt(("0.tif", "UInt16", 0)))
     for bands in (BANDS[:1], BANDS[1:2]):
         save_map("0.tif", bands)
-        assert "already" not in segment("a.vrt", "-o", "out", "--method", "otsu").out
+        ran = segment("a.vrt", "-o", "out")
+        assert (ran.status, "already" in ran.out) == (0, False)
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import pytest
 import tifffile
 
 import gcut
-from gcut.io.reading import from_picture, read_labels, read_mask
+from gcut.io.masks import read_mask
+from gcut.io.reading import from_picture, read_labels
 from tests.scenes import disc, quad, quadrants
 
 STACK = np.random.default_rng(0).integers(0, 4096, (2, 3, 5, 16, 24), np.uint16)

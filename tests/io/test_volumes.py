@@ -6,7 +6,8 @@ import tifffile
 import zarr
 
 import gcut
-from gcut.io.reading import as_image, read_labels, read_mask
+from gcut.io.masks import read_mask
+from gcut.io.reading import as_image, read_labels
 from tests.stores import save_ome_zarr
 
 SERIES = np.random.default_rng(0).integers(0, 4096, (2, 5, 2, 16, 24), np.uint16)  # TZCYX

@@ -18,11 +18,18 @@ class Input(NamedTuple):
     """A file, and the folder below the output folder in which its results go.
 
     A guess may well be no image: it has no extension, or an unusual one and is listed with others.
+    An image of several files has `others`, and its results may be named for an `alias`.
     """
 
     path: Path
     subfolder: Path
     is_guess: bool = False
+    others: tuple[Path, ...] = ()
+    alias: Path | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.path, *self.others
 
     def is_no_image(self, error: Exception) -> bool:
         """Whether an error only shows that the guess was wrong."""
@@ -53,7 +60,7 @@ def find_inputs(
             continue
         is_named = files == [place] and not (len(places) > 1 and is_output(place))
         wanted = {path for path in files if (is_named and len(places) == 1) or is_wanted(path)}
-        guesses = {p for p in files if is_named or (not p.suffix and p.is_file())} - wanted
+        guesses = {p for p in files if is_named or (_is_bare(p) and p.is_file())} - wanted
         others = [path for path in files if path not in wanted and path not in guesses]
         left_out = [path for path in others if not is_output(path)]
         for path in sorted(wanted | guesses):
@@ -96,6 +103,11 @@ def _search(place: Path, out: Path, problems: list[str]) -> tuple[Path | None, l
             for path in walk(match, problems, out) if is_searched(match) else [match]:
                 files.setdefault(path.parent.resolve() / path.name, path)
     return root, list(files.values())
+
+
+def _is_bare(path: Path) -> bool:
+    """Whether it has no extension. DICOM files are often named by numbers with dots."""
+    return not path.suffix[1:].strip("0123456789")
 
 
 def _is_pattern(text: str) -> bool:

@@ -11,6 +11,7 @@ from gcut.batch.recipes import Recipe
 from gcut.batch.records import Source, input_digest, place_of, read_record
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import real_path
+from gcut.types.errors import InputError
 
 
 def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Path]:
@@ -21,24 +22,26 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
     a file that the batch reads, or of a folder that holds one.
     """
     out_folder = out.resolve()
-    read = [*(item.path for item in inputs), *recipe.other_files]
+    read = [*(path for item in inputs for path in item.files), *recipe.other_files]
     taken = {_key(name) for p in read for name in (real_path(p), p.parent.resolve() / p.name)}
     taken |= {_key(folder) for folder in {f for p in read for f in real_path(p).parents}}
-    keys = {item: _key(item.subfolder / recipe.names_for(item.path)[0]) for item in inputs}
+    keys = {
+        item: _key(item.subfolder / recipe.names_for(item.alias or item.path)[0]) for item in inputs
+    }
     stems = Counter(keys.values())
     # The video beside a phone's photo does not cost the photo its name.
     sure_stems = Counter(key for item, key in keys.items() if not item.is_guess)
 
     def choose(item: Input) -> Path:
         folder = (out_folder / item.subfolder).resolve()
-        stem, whole_name = recipe.names_for(item.path)
+        stem, whole_name = recipe.names_for(item.alias or item.path)
         is_shared = (stems if item.is_guess else sure_stems)[keys[item]] > 1
         free = []
         for index, name in enumerate(_candidates(stem, whole_name)):
             record = read_record(folder / name)
             if not taken.isdisjoint(_keys(folder / name)):
                 continue
-            if record and _is_source(item.path, record.source, folder):
+            if record and _is_source(item, record.source, folder):
                 return folder / name
             if not record and (index or not is_shared):
                 free.append(name)
@@ -54,13 +57,14 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
     return bases
 
 
-def _is_source(path: Path, source: Source, folder: Path) -> bool:
+def _is_source(item: Input, source: Source, folder: Path) -> bool:
     """Whether a record in `folder` is of this file, which may have been changed or moved."""
-    if source.name != path.name:
+    if source.name != item.path.name:
         return False
     try:
-        return source.place == place_of(path, folder) or source.sha256 == input_digest(path)
-    except OSError:  # The batch names the cause when it comes to this file.
+        is_there = source.place == place_of(item.path, folder)
+        return is_there or source.sha256 == input_digest(*item.files)
+    except (OSError, InputError):  # The batch names the cause when it comes to this file.
         return False
 
 

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gcut.io.naming import BandPattern
 from gcut.types.errors import OptionError
 
 if TYPE_CHECKING:
@@ -22,8 +22,11 @@ class Reading:
     ----------
     bands
         The bands to use, separated by commas: names, or numbers from 0.
+    group
+        Make one image of files whose names differ only in these parts, as in _w1,_w2 or B??.
+        Each file is a band, which DAPI=_w1 would name.
     mask
-        An image that is black or transparent where the inputs are to be left out.
+        The part to use: polygons, or an image that is black or transparent elsewhere.
     channel_axis
         The axis of the bands, for a file that does not say: 0 if first, -1 if last.
     volume
@@ -41,6 +44,7 @@ class Reading:
     """
 
     bands: str | None = None
+    group: str | None = None
     mask: Path | None = None
     channel_axis: int | None = None
     volume: bool = False
@@ -60,13 +64,13 @@ class Reading:
                 f"--spacing must be positive numbers: one, Y,X or Z,Y,X, not {self.spacing}"
             )
 
-    def read(self, path: Path, lazy: "Lazy" = "auto") -> "Image":
+    def read(self, *paths: Path, lazy: "Lazy" = "auto") -> "Image":
         from gcut.io.reading import read
 
         bands = None if self.bands is None else [band.strip() for band in self.bands.split(",")]
         unnamed: ChannelAxis = None if self.volume or len(self._sizes) == 3 else "auto"
         image = read(
-            path,
+            BandPattern(self.group).named(paths) if self.group else paths,
             bands=bands and [int(band) if band.isdecimal() else band for band in bands],
             channel_axis=unnamed if self.channel_axis is None else self.channel_axis,
             plane=self.plane,
@@ -77,16 +81,15 @@ class Reading:
         )
         if self._sizes:
             image = image.with_spacing(self._sizes if self._sizes[1:] else self._sizes[0])
-        return image if self.valid is None else image.masked(self.valid)
+        return image if (valid := self.mask_for(image)) is None else image.masked(valid)
 
-    @cached_property
-    def valid(self) -> "Bool | None":
-        """The mask, read once."""
+    def mask_for(self, image: "Image | None") -> "Bool | None":
+        """The mask on an image's grid. Without an image, this only shows that it can be read."""
         if self.mask is None:
             return None
-        from gcut.io.reading import read_mask
+        from gcut.io.masks import read_mask
 
-        return read_mask(self.mask, lazy="auto", max_pixels=self.max_pixels)
+        return read_mask(self.mask, image, lazy="auto", max_pixels=self.max_pixels)
 
     @property
     def _sizes(self) -> list[float]:

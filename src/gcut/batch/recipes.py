@@ -3,14 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import gcut
+from gcut.batch.groups import group_inputs
+from gcut.batch.inputs import Found
 from gcut.batch.reading import Reading
 from gcut.batch.records import input_digest, is_output, read_record
 from gcut.io.limits import IMAGE_SUFFIXES
+from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
 from gcut.methods import check_use_of_markers
@@ -27,7 +30,8 @@ _SAVED = OUTPUTS["result"].suffix
 
 def is_image(path: Path) -> bool:
     """Whether this is a Zarr or is named as an image, and is none that gcut made."""
-    is_named_so = path.suffix.lower() in IMAGE_SUFFIXES and not path.name.endswith(SHEET_SUFFIX)
+    name = path.name.lower()
+    is_named_so = name.endswith(tuple(IMAGE_SUFFIXES)) and not name.endswith(SHEET_SUFFIX)
     return (is_named_so or is_store(path)) and not is_output(path)
 
 
@@ -54,7 +58,11 @@ class Recipe(ABC):
         """All that shapes a result, apart from the file."""
 
     @abstractmethod
-    def start(self, path: Path) -> Started: ...
+    def start(self, path: Path, *others: Path) -> Started: ...
+
+    def group(self, found: Found) -> None:
+        """Make one input of the files that make one image."""
+        return
 
     @property
     def other_files(self) -> list[Path]:
@@ -89,11 +97,11 @@ class Segmenting(Recipe):
     def names_for(self, path: Path) -> tuple[str, str]:
         parts = {part: getattr(self.reading, part) for part in ("series", "time", "plane")}
         ending = "".join(f"-{part}{n}" for part, n in parts.items() if n is not None)
-        return path.stem + ending, path.name + ending
+        return stem_of(path) + ending, path.name + ending
 
     def options(self) -> dict[str, Any]:
         # Reading them now gives one error for all the inputs.
-        _ = self.reading.valid, self._scribbles
+        self.reading.mask_for(None), self._scribbles(None)
         files = {"mask": self.reading.mask, "markers": self.markers}
         digests = {name: file and input_digest(file) for name, file in files.items()}
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
@@ -101,10 +109,15 @@ class Segmenting(Recipe):
         # Finished work stays finished when a batch moves to a cluster.
         return asdict(self) | method | digests | {"reading": reading, "is_tiled": None}
 
-    def start(self, path: Path) -> Started:
-        image = self.reading.read(path, lazy=True if self.is_tiled or self.tile_size else "auto")
+    def group(self, found: Found) -> None:
+        group_inputs(found, self.reading.group)
+        found.left_out = [path for path in found.left_out if path not in self.other_files]
+
+    def start(self, path: Path, *others: Path) -> Started:
+        is_tiled = self.is_tiled or self.tile_size
+        image = self.reading.read(path, *others, lazy=True if is_tiled else "auto")
         options: dict[str, Any] = {"n_regions": self.n_regions, "min_size": self.min_size}
-        options |= {"markers": self._scribbles, "tile_size": self.tile_size}
+        options |= {"markers": self._scribbles(image), "tile_size": self.tile_size}
         segment = partial(gcut.segment, image, self.method, rng=self.seed, **options)
         return Started(image, lambda threads: segment(workers=threads))
 
@@ -112,13 +125,12 @@ class Segmenting(Recipe):
     def other_files(self) -> list[Path]:
         return [path for path in (self.reading.mask, self.markers) if path]
 
-    @cached_property
-    def _scribbles(self) -> Array | None:
+    def _scribbles(self, image: Image | None) -> Array | None:
         if self.markers is None:
             return None
         from gcut.io.reading import read_markers
 
-        return read_markers(self.markers, max_pixels=self.reading.max_pixels)
+        return read_markers(self.markers, image, max_pixels=self.reading.max_pixels)
 
 
 @dataclass(frozen=True)
@@ -141,6 +153,6 @@ class Picking(Recipe):
     def options(self) -> dict[str, Any]:
         return asdict(self)
 
-    def start(self, path: Path) -> Started:
+    def start(self, path: Path, *others: Path) -> Started:
         saved = gcut.load(path)
         return Started(saved.image, lambda threads: saved.at(self.n_regions))

@@ -94,9 +94,9 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def input_digest(path: Path) -> str:
+def input_digest(*paths: Path) -> str:
     """What tells whether an input, or a file that is read with it, has changed."""
-    digests = [_file_digest(file) for file in files_read_with(path)]
+    digests = [_file_digest(file) for path in paths for file in files_read_with(path)]
     return digest(digests) if digests[1:] else digests[0]
 
 

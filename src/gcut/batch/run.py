@@ -59,6 +59,7 @@ class Batch:
         if out.exists() and not out.is_dir():
             raise OutputError(f"{out} is a file, but the outputs need a folder")
         self.found = find_inputs(places, out, recipe.is_wanted, recipe.noun)
+        recipe.group(self.found)
         self._bases = choose_bases(self.found.inputs, out, recipe)
         self._recipe, self._kinds = recipe, kinds
         self._workers, self._overwrite = workers, overwrite
@@ -86,7 +87,7 @@ class Batch:
         if self._is_disk_full:
             return Ending(item.path, State.NOT_TRIED)
         try:
-            return self._process(item.path, base)
+            return self._process(item, base)
         except Exception as error:
             if item.is_no_image(error):
                 return Ending(item.path, State.NO_IMAGE)
@@ -94,18 +95,19 @@ class Batch:
                 self._is_disk_full = True
             return Ending(item.path, State.FAILED, problem=describe(error, item.path))
 
-    def _process(self, path: Path, base: Path) -> Ending:
+    def _process(self, item: Input, base: Path) -> Ending:
+        path = item.path
         if path.is_dir() and not is_zarr(path):
             raise InputError("this folder has no Zarr metadata")
         if not (path.is_file() or path.is_dir()):
             raise InputError("a broken link" if path.is_symlink() else "not a file")
-        source = Source(path.name, place_of(path, base.parent), input_digest(path))
+        source = Source(path.name, place_of(path, base.parent), input_digest(*item.files))
         target = Target.inspect(base, source, self._request)
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         if target.record and target.is_current and not kinds and not self._overwrite:
             return Ending(path, State.ALREADY_DONE, target.record.n_regions, edited=edited)
-        with self._budget.admit(lambda: self._recipe.start(path)) as (started, share):
+        with self._budget.admit(lambda: self._recipe.start(*item.files)) as (started, share):
             target.check(started.image, kinds, self._overwrite)
             # An image gets the threads that few images, or large ones, leave idle.
             threads = max(round(self._workers * max(share, 1 / len(self._bases))), 1)

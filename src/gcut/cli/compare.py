@@ -42,7 +42,8 @@ def compare(
     seed
         Seeds the searches.
     """
-    from gcut.batch.inputs import find_inputs
+    from gcut.batch.groups import group_inputs
+    from gcut.batch.inputs import Input, find_inputs
     from gcut.batch.recipes import SHEET_SUFFIX, is_image
     from gcut.batch.staging import Staging
     from gcut.evaluation import comparison
@@ -55,10 +56,12 @@ def compare(
     named = [find_method(name) for name in options.split(methods)] if methods else []
     unaided = [m for m in METHODS.values() if not m.needs_extra and m.markers != "needed"]
     found, staging = find_inputs(images, out, is_image, "images"), Staging(out)
+    group_inputs(found, reading.group)
 
-    def make_sheet(path: Path, folder: Path) -> None:
+    def make_sheet(item: Input, folder: Path) -> None:
         check_writable(folder)
-        image, truths = reading.read(path, lazy=False), find_truths(path, truth) if truth else None
+        path, image = item.alias or item.path, reading.read(*item.files, lazy=False)
+        truths = find_truths(path, truth) if truth else None
         chosen = named or [m() for m in unaided if m.takes_volumes or not image.is_volume]
         run = {"n_regions": regions, "rng": seed, "workers": workers}
         with showing_progress():
@@ -78,7 +81,7 @@ def compare(
     with finally_calling(staging.close):
         for item in found.inputs:
             try:
-                make_sheet(item.path, out / item.subfolder)
+                make_sheet(item, out / item.subfolder)
                 n_drawn += 1
             except Exception as error:
                 if item.is_no_image(error):

@@ -21,7 +21,8 @@ Out = Annotated[Path, Parameter(alias="-o", help="The folder for the outputs.")]
 Save = Annotated[
     str,
     Parameter(
-        help="The outputs, separated by commas: labels (TIFF), zarr, png or npy (labels too), "
+        help="The outputs, separated by commas: labels (TIFF), zarr, png, npy, nifti, nii, nrrd or "
+        "mrc (labels too), "
         "overlay, mean (colours), cutouts, table, polygons, coco, report, result (for `gcut pick`)."
     ),
 ]
@@ -50,8 +51,8 @@ def output_kinds(listed: str) -> list[str]:
     for kind in kinds:
         if kind not in OUTPUTS:
             raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
-        if OUTPUTS[kind].is_folder:
-            require_extra("dask", f"--save {kind}")
+        if extra := OUTPUTS[kind].extra:
+            require_extra(extra, f"--save {kind}")
     return kinds
 
 

@@ -11,7 +11,7 @@ from os import PathLike
 from gcut.types.errors import GcutError, InputError
 
 _logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
-_settings_lock = threading.RLock()
+settings_lock = threading.RLock()
 
 
 class UnknownFormatError(InputError):
@@ -47,7 +47,7 @@ def blaming(path: str | PathLike[str] | None) -> Iterator[None]:
 @contextmanager
 def unwarned() -> Iterator[None]:
     """Silence the libraries' warnings. That is a setting of the process, so threads take turns."""
-    with _settings_lock, warnings.catch_warnings():
+    with settings_lock, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL|rasterio|gcut")
         yield
 
@@ -62,5 +62,5 @@ def _intercept(record: logging.LogRecord) -> bool:
     return False
 
 
-for _library in ("tifffile", "imagecodecs"):
+for _library in ("tifffile", "imagecodecs", "bioio.bio_image", "liffile"):
     logging.getLogger(_library).addFilter(_intercept)

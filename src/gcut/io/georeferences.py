@@ -90,7 +90,7 @@ def map_spacing(georeference: Georeference, shape: tuple[int, ...]) -> PixelSize
         system = CRS.from_wkt(georeference.crs)
         on_ground, metres = _ground_sides(georeference, shape), system.units_factor[1]
     if system.is_geographic:
-        return on_ground, on_ground and "m"
+        return on_ground, "m" if on_ground else None
     if on_ground and not np.allclose(np.multiply(sides, metres), on_ground, _MOST_DISTORTION):
         sides = on_ground[0] / metres, on_ground[1] / metres
     unit = next((name for name, unit in UNITS.items() if math.isclose(unit.metres, metres)), None)

@@ -5,13 +5,13 @@ import os
 import re
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gcut.io.atomic import write_atomically
 from gcut.io.folders import is_as_gcut_wrote_it
 from gcut.io.limits import MAX_PIXELS
 from gcut.types.errors import OptionError, OutputError
-from gcut.types.extras import require_extra
+from gcut.types.extras import Extra, require_extra
 from gcut.types.image import Image
 
 if TYPE_CHECKING:
@@ -38,15 +38,16 @@ class Output(NamedTuple):
     takes_volumes: bool = True
     needs_whole_image: bool = False
     is_folder: bool = False
+    extra: Extra | None = None
 
     @property
     def extension(self) -> str:
-        return self.suffix.rpartition(".")[2]
+        return re.sub(r".*?\.(\w+(\.gz)?)$", r"\1", self.suffix)
 
     def check(self, image: Image) -> None:
         """Refuse an image whose result could not be saved so, before it is segmented."""
-        if self.is_folder:
-            require_extra("dask", "writing Zarr", OutputError)
+        if self.extra:
+            require_extra(self.extra, f"writing {self.name}", OutputError)
         if reason := self._obstacle(image):
             able = ", ".join(other.name for other in _LISTED if not other._obstacle(image))
             raise OutputError(f"cannot save {self.name} of {reason}: choose from {able}")
@@ -61,14 +62,20 @@ class Output(NamedTuple):
         return f"over {MAX_PIXELS:,} pixels" if is_too_large and self.needs_whole_image else None
 
 
-_WHOLE_PLANE = {"takes_volumes": False, "needs_whole_image": True}
+_ZARR: dict[str, Any] = {"is_folder": True, "extra": "dask"}
+_SCAN: dict[str, Any] = {"needs_whole_image": True, "extra": "medical"}
+_WHOLE_PLANE: dict[str, Any] = {"takes_volumes": False, "needs_whole_image": True}
 
 # The first with an extension is also what that extension means alone.
 _LISTED = (
     Output("labels", ".labels.tif", "io.encoders.labels:write_label_tiff"),
-    Output("zarr", ".labels.ome.zarr", "io.encoders.ome_zarr:write_ome_zarr", is_folder=True),
+    Output("zarr", ".labels.ome.zarr", "io.encoders.ome_zarr:write_ome_zarr", **_ZARR),
     Output("png", ".labels.png", "io.encoders.labels:write_label_png", **_WHOLE_PLANE),
     Output("npy", ".labels.npy", "io.encoders.labels:write_label_npy"),
+    Output("nifti", ".labels.nii.gz", "io.encoders.scans:write_nifti", **_SCAN),
+    Output("nii", ".labels.nii", "io.encoders.scans:write_nii", **_SCAN),
+    Output("nrrd", ".labels.nrrd", "io.encoders.scans:write_nrrd", **_SCAN),
+    Output("mrc", ".labels.mrc", "io.encoders.scans:write_mrc", **_SCAN),
     Output("overlay", ".overlay.png", "io.encoders.pictures:write_overlay"),
     Output("mean", ".mean.png", "io.encoders.pictures:write_mean_colours"),
     Output("cutouts", ".cutouts.zip", "io.encoders.pictures:write_cutouts", **_WHOLE_PLANE),
@@ -86,17 +93,18 @@ OUTPUTS = {output.name: output for output in _LISTED}
 def write(result: "Segmentation", path: str | os.PathLike[str]) -> None:
     """Write a result in the format that the end of the file's name asks for.
 
-    Labels are `.tif`, `.ome.zarr`, `.png` or `.npy`, and pictures `.overlay.png`, `.mean.png` or
-    `.cutouts.zip`. Regions are listed in `.csv`, `.geojson` or `.coco.json`. `.json` is the
+    Labels are `.tif`, `.ome.zarr`, `.png`, `.npy`, `.nii.gz`, `.nii`, `.nrrd` or `.mrc`, and
+    pictures `.overlay.png`, `.mean.png` or `.cutouts.zip`.
+    Regions are listed in `.csv`, `.geojson` or `.coco.json`. `.json` is the
     record, `.html` the report, and `.gcut.npz` the whole result for `gcut.load`.
 
     The file appears whole or not at all. It replaces any of that name, except the image itself.
     A folder is replaced only if it is a Zarr that gcut wrote, and nothing in it has changed.
     """
-    path, source = Path(path), result.image.source
+    path, image = Path(path), result.image
     output = output_for(path)
-    output.check(result.image)
-    if source and _holds(path, source):
+    output.check(image)
+    if any(source and _holds(path, source) for source in (image.source, *image.other_sources)):
         raise OutputError(f"{path} is the image itself: choose another name")
 
     def check_place() -> None:

@@ -1,31 +1,39 @@
 """Images, masks and labels from files."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import cast
+from typing import TypeGuard, cast
 
 import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike
 
-from gcut.io.decoders.formats import decode, is_jpeg
+from gcut.io.decoders.formats import decode, is_one_scan
 from gcut.io.decoders.meaning import Bands, to_image, upright
 from gcut.io.decoders.pictures import raster_of_picture
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Lazy, Request
+from gcut.io.decoders.xarrays import decode_xarray
 from gcut.io.failures import blaming
-from gcut.types.arrays import Array, Bool
+from gcut.io.grids import aligned
+from gcut.io.limits import MAX_BANDS
+from gcut.io.masks import read_mask
+from gcut.io.stacks import stacked
+from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 from gcut.types.image import ChannelAxis, Image
 
-ImageSource = Image | str | PathLike[str] | PIL.Image.Image | ArrayLike
+File = str | PathLike[str]
+Files = File | Sequence[File] | Mapping[str, File]
+ImageSource = Image | Files | PIL.Image.Image | ArrayLike
 MaskSource = str | PathLike[str] | ArrayLike | None
 
 
 def read(
-    path: str | PathLike[str],
+    path: Files,
     *,
     bands: Bands = None,
     channel_axis: ChannelAxis = "auto",
@@ -39,9 +47,10 @@ def read(
 
     Parameters
     ----------
-    path : path
-        PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM, NPY or Zarr, told by content and not by
-        name.
+    path : path, sequence of paths, or mapping of names to paths
+        A photo, micrograph, map, scan or array, whose format is told by content and not by name.
+        Several files are the bands of one image, and are resampled to the finest. A DICOM series
+        is its folder, or the list of its files.
     bands : sequence of int or str, optional
         The bands to keep, by name or counted from 0. By default all.
     channel_axis : int, None or "auto"
@@ -59,34 +68,28 @@ def read(
         A larger image is refused before it is decoded. By default the limit is 300 million, and
         a million million for a lazy image.
     """
-    request = Request(str(path), channel_axis, plane, time, series, max_pixels, lazy)
-    with blaming(path):
-        image = to_image(decode(Path(path), request), bands)
+    names = list(path) if isinstance(path, Mapping) else None
+    listed = [path] if isinstance(path, str | PathLike) else path
+    paths = [Path(each) for each in (path.values() if isinstance(path, Mapping) else listed)]
+    if not paths:
+        raise InputError("the list of files is empty")
+    request = Request("", channel_axis, plane, time, series, max_pixels, lazy)
+
+    def read_one(file: Path, *slices: Path, bands: Bands = None) -> Image:
+        with blaming(file):
+            image = to_image(decode(file, replace(request, name=str(file)), slices), bands)
+        return replace(image, source=file.absolute())
+
+    if names or (paths[1:] and not is_one_scan(paths)):
+        image = stacked([read_one(file) for file in paths], names, bands)
+        request.check_size(*image.pixels.shape, is_lazy=image.is_lazy)
+    else:
+        image = read_one(*paths, bands=bands)
     axis = None if channel_axis == "auto" else channel_axis
     options = {"bands": bands, "channel_axis": axis, "plane": plane, "time": time, "series": series}
     selection = {name: value for name, value in options.items() if value is not None}
-    return replace(image, source=Path(path).absolute(), selection=selection)
-
-
-def read_mask(
-    path: str | PathLike[str], *, lazy: Lazy = False, max_pixels: int | None = None
-) -> Bool:
-    """Read a mask: true where the file is neither zero nor transparent. A stack is a volume."""
-    request = Request(str(path), max_pixels=max_pixels, lazy=lazy, stack_is_volume=True)
-    with blaming(path):
-        raster = decode(Path(path), request)
-        # tifffile and ImageJ store true as nonzero, and then declare that zero is white.
-        model = "bands" if raster.model == "inverted" else raster.model
-        image = to_image(replace(raster, model=model, calibration=()))
-    # JPEG leaves faint ripples in the black beside every edge.
-    pixels = image.pixels
-    is_lit = pixels > int(pixels.max()) // 2 if is_jpeg(Path(path)) else pixels != 0
-    used = cast(Bool, is_lit.any(axis=-1))
-    if image.valid is None:
-        return used
-    # Black paint on a transparent sheet can only mean the painted part.
-    is_paint = raster.nodata is None and not (used & image.valid).any() and not image.valid.all()
-    return image.valid if is_paint else used & image.valid
+    first, *others = (file.absolute() for file in paths)
+    return replace(image, source=first, other_sources=tuple(others), selection=selection)
 
 
 def read_labels(path: str | PathLike[str], *, max_pixels: int | None = None) -> Array:
@@ -96,16 +99,19 @@ def read_labels(path: str | PathLike[str], *, max_pixels: int | None = None) -> 
         return _as_labels(decode(Path(path), request))
 
 
-def read_markers(path: str | PathLike[str], *, max_pixels: int | None = None) -> Array:
+def read_markers(path: File, like: Image | None = None, *, max_pixels: int | None = None) -> Array:
     """Read scribbles: a label image, or strokes of paint with a value for each colour."""
     from gcut.io.strokes import is_painting, markers_of_painting
 
     request = Request(str(path), max_pixels=max_pixels, stack_is_volume=True)
     with blaming(path):
         raster = decode(Path(path), request)
-        if not is_painting(raster, Path(path)):
-            return _as_labels(raster)
-        return upright(markers_of_painting(raster), raster.orientation)
+        if is_painting(raster, Path(path)):
+            marks = upright(markers_of_painting(raster), raster.orientation)
+        else:
+            marks = _as_labels(raster)
+        places = {name: getattr(raster, name) for name in ("georeference", "geometry")}
+        return aligned(like, Image(marks[..., None], **places)).pixels[..., 0] if like else marks
 
 
 def _as_labels(raster: Raster) -> Array:
@@ -144,14 +150,26 @@ def as_image(
     source: ImageSource, mask: MaskSource, channel_axis: ChannelAxis, lazy: Lazy = "auto"
 ) -> Image:
     """An image from whatever the public functions accept as one. `lazy` is for what is stored."""
-    if isinstance(source, str | PathLike):
+    if _names_files(source):
         image = read(source, channel_axis=channel_axis, lazy=lazy)
     elif isinstance(source, PIL.Image.Image):
         image = from_picture(source)
+    elif type(source).__module__.startswith("xarray."):
+        image = to_image(decode_xarray(source, channel_axis))
     elif type(source).__module__.startswith("zarr."):
         image = from_zarr(source, channel_axis, lazy)
     else:
-        image = source if isinstance(source, Image) else Image.from_array(source, channel_axis)
+        array = cast(ArrayLike, source)
+        image = source if isinstance(source, Image) else Image.from_array(array, channel_axis)
+    if (count := image.pixels.shape[-1]) > MAX_BANDS:
+        raise InputError(
+            f"{count:,} bands are over the limit of {MAX_BANDS:,}: choose some of them"
+        )
     if isinstance(mask, str | PathLike):
-        mask = read_mask(mask, lazy=image.is_lazy)
+        mask = read_mask(mask, image, lazy=image.is_lazy)
     return image if mask is None else image.masked(mask)
+
+
+def _names_files(source: object) -> TypeGuard[Files]:
+    listed = source if isinstance(source, list | tuple) and source else [source]
+    return isinstance(source, Mapping) or all(isinstance(each, str | PathLike) for each in listed)

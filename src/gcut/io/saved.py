@@ -19,13 +19,13 @@ from gcut.runtime.threads import available_cores, thread_map
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
-from gcut.types.image import Georeference, Image
+from gcut.types.image import Geometry, Georeference, Image
 from gcut.types.steering import Regions
 
 SAVED_VERSION = 3  # Version 2 had no foreground or objects, and 1 neither volumes nor steering.
 
 _HEADER = "gcut.json"
-_IMAGE_FIELDS = [f.name for f in fields(Image) if f.name not in ("pixels", "valid", "source")]
+_IMAGE_FIELDS = [field.name for field in fields(Image)[2:] if "source" not in field.name]
 
 
 def write_result(result: Segmentation, path: Path) -> None:
@@ -93,6 +93,8 @@ def _image(pixels: Array, header: dict[str, Any]) -> Image:
         described["georeference"] = georeference_in(place[2])  # They kept GeoTIFF's tags.
     elif place:
         described["georeference"] = Georeference(*place)
+    if described.get("geometry"):
+        described["geometry"] = Geometry(*described["geometry"])
     source = Path(header["name"]) if header["name"] else None
     return Image(pixels, source=source, **described)
 

@@ -53,10 +53,14 @@ def files_read_with(path: Path) -> list[Path]:
     return files
 
 
-def start_of(path: Path) -> bytes:
-    """As much as GDAL looks at to tell a format."""
+def start_of(path: Path, length: int = 1024) -> bytes:
+    """By default, as much as GDAL looks at to tell a format."""
     with path.open("rb") as file:
-        return file.read(1024)
+        return file.read(length)
+
+
+def is_dicom(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file() and start_of(path)[128:132] == b"DICM"
 
 
 def is_vrt(start: bytes) -> bool:

@@ -34,6 +34,12 @@ _SYMBOLS = {
 }
 
 
+def conversion(source: str | None, target: str | None) -> float:
+    """What a length in one unit is multiplied by to give it in another. 1 if either is unknown."""
+    first, second = (UNITS.get(_SYMBOLS.get(name or "", name or "")) for name in (source, target))
+    return first.metres / second.metres if first and second else 1
+
+
 def in_one_unit(sizes: Sequence[float], names: Sequence[str | None]) -> PixelSize:
     """A pixel's sides in the unit of the last, if they are all lengths. None is no unit."""
     units = [None if name in ("", "pixel", "pixels", "reference frame") else name for name in names]

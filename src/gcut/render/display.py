@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gcut.types.arrays import Array, Float64, UInt8
-from gcut.types.image import RGB, Image
+from gcut.types.image import Image
 from gcut.types.strips import row_strips
 
 _SAMPLE_SIZE = 1 << 15
@@ -21,17 +21,16 @@ _CHEQUER_GREYS = np.array([204, 230], np.uint8)
 def display(image: Image) -> UInt8:
     """A new ([depth,] height, width, 3) picture, chequered where the image is masked.
 
-    Photos are shown as they are, and other data stretched. Bands named red, green and blue give
+    Photos are shown as they are, and other data stretched. Red, green and blue bands give
     true colour; otherwise each band has a hue of its own.
     """
     if image.is_volume:  # Its planes are laid end to end, and so share one stretch.
         valid = None if image.valid is None else np.concatenate(image.valid)
         rows = image.pixels.reshape(-1, *image.pixels.shape[2:])
         return display(replace(image, pixels=rows, valid=valid)).reshape(*image.shape, 3)
-    names = [name.lower() for name in image.band_names]
-    pixels, is_colour = image.pixels, image.is_rgb or set(RGB) <= set(names)
+    pixels, is_colour = image.pixels, bool(image.colour_bands)
     if is_colour and not image.is_rgb:
-        pixels = pixels[..., [names.index(name) for name in RGB]]
+        pixels = pixels[..., image.colour_bands]
     picture = np.empty((*image.shape, 3), np.uint8)
     if pixels.dtype == np.uint8 and (is_colour or _is_bright_grey(image)):
         picture[...] = pixels

@@ -1,5 +1,6 @@
 """An image with its axes named, and the checks that make one from an array."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -49,6 +50,25 @@ class Georeference(NamedTuple):
         return a * columns + b * rows + c, d * columns + e * rows + f
 
 
+class Geometry(NamedTuple):
+    """Where a scan lies, in ITK's terms: x runs to the patient's left, y back and z to the head.
+
+    Attributes
+    ----------
+    origin : (x, y[, z])
+        The centre of the first voxel.
+    direction : tuple of float
+        Row by row, a matrix whose columns point along the image's width, height and depth.
+    sides : tuple of float
+        A voxel's size along those, in `unit`. A single slice has a thickness too.
+    """
+
+    origin: tuple[float, ...]
+    direction: tuple[float, ...]
+    sides: tuple[float, ...]
+    unit: str | None
+
+
 @dataclass(frozen=True, eq=False)
 class Image:
     """Pixels, and what they mean.
@@ -71,13 +91,17 @@ class Image:
     georeference : Georeference or None
         Where a map lies: its `transform`, and its coordinate system as `epsg` and `crs`.
     source : Path or None
-        The file that the image came from.
+        The file that the image came from, or the first of several.
     selection : mapping
         The options that chose this part of the file.
     offset : tuple of float or None
         How many pixels the first one lies from the origin of an OME-Zarr's coordinates.
     calibration : tuple of (scale, offset)
         For each band, what turned the file's stored values into these. Empty if nothing did.
+    geometry : Geometry or None
+        Where a scan lies in the scanner: its `origin`, `direction` and `sides`.
+    other_sources : tuple of Path
+        The rest of its files, if it has one a band or one a slice.
     """
 
     pixels: Array
@@ -91,6 +115,8 @@ class Image:
     selection: Mapping[str, Any] = field(default_factory=dict)
     offset: tuple[float, ...] | None = None
     calibration: Calibration = ()
+    geometry: Geometry | None = None
+    other_sources: tuple[Path, ...] = ()
 
     @property
     def name(self) -> str | None:
@@ -101,6 +127,17 @@ class Image:
     def band_names(self) -> tuple[str, ...]:
         """A different name for each band."""
         return name_bands(self.pixels.shape[-1], self.is_rgb, self.given_names)
+
+    @property
+    def colour_bands(self) -> list[int] | None:
+        """The numbers of the red, green and blue bands, also by Sentinel-2's or Landsat's names."""
+        names = [name.lower().removeprefix("sr_") for name in self.band_names]
+        is_early = (self.name or "").startswith(("LT04", "LT05", "LE07"))
+        landsat = ("b3", "b2", "b1") if is_early else ("b4", "b3", "b2")
+        for trio in RGB, ("b04", "b03", "b02"), landsat:
+            if set(trio) <= set(names):
+                return [names.index(name) for name in trio]
+        return [0, 1, 2] if self.is_rgb else None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -196,8 +233,9 @@ def name_bands(count: int, is_rgb: bool, given: tuple[str, ...] = ()) -> tuple[s
     if not any(given) and (is_rgb or count == 1):
         return RGB if is_rgb else ("grey",)
     names = [given[band] if band < len(given) and given[band] else "band" for band in range(count)]
+    uses = Counter(names)
     return tuple(
-        f"{name}_{band}" if name == "band" or names.count(name) > 1 else name
+        f"{name}_{band}" if name == "band" or uses[name] > 1 else name
         for band, name in enumerate(names)
     )
 

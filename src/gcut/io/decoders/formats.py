@@ -1,5 +1,7 @@
 """Choosing a decoder by a file's content."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
@@ -16,7 +18,7 @@ from gcut.io.decoders.tiff import decode_tiff
 from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
 from gcut.io.limits import PICTURE_SUFFIXES
-from gcut.io.side_files import SideFiles, is_vrt, start_of
+from gcut.io.side_files import SideFiles, is_dicom, is_vrt, start_of
 from gcut.types.arrays import is_lazy
 from gcut.types.errors import InputError
 from gcut.types.extras import require_extra
@@ -27,17 +29,31 @@ _MAP_STARTS = {
     "HFA": (b"EHFA_HEADER_TAG",),
     "netCDF": (b"CDF\x01", b"CDF\x02", b"\x89HDF"),
 }
+_MICROSCOPES = {"czi": b"ZISRAWFILE", "nd2": b"\xda\xce\xbe\x0a", "lif": rb"(?s)p\0\0\0.{4}\*"}
+_WHOLE_SLIDE = b"1.2.840.10008.5.1.4.1.1.77.1.6"
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 
 
-def decode(path: Path, request: Request) -> Raster:
-    """What a file holds, with what its side files say."""
-    path = path.absolute()
-    raster = _decode_by_content(path, request)
+def decode(path: Path, request: Request, slices: Sequence[Path] = ()) -> Raster:
+    """What a file holds, with what its side files say. `slices` are the rest of a DICOM series."""
+    paths = [file.absolute() for file in (path, *slices)]
+    raster = (
+        _decode_scan(paths, request, "GDCM") if slices else _decode_by_content(paths[0], request)
+    )
     if request.lazy in (False, "auto") or is_lazy(raster.samples):
         return raster
     require_extra("dask", "working in tiles")  # Of a picture that can only be decoded whole
     return replace(raster, samples=lazy_samples(raster.samples, request.name))
+
+
+def is_one_scan(paths: Sequence[Path]) -> bool:
+    """Whether these are slices. DICOM files that are each a series of its own are bands."""
+    if not all(map(is_dicom, paths)):
+        return False
+    require_extra("medical", "reading DICOM")
+    from gcut.io.decoders.scans import dicom_series
+
+    return len(dicom_series(paths)) < len(paths)
 
 
 def is_jpeg(path: Path) -> bool:
@@ -47,7 +63,9 @@ def is_jpeg(path: Path) -> bool:
 def _decode_by_content(path: Path, request: Request) -> Raster:
     if S_ISDIR(mode := path.stat().st_mode):
         if not is_zarr(path):
-            raise InputError("this is a folder, and has no Zarr metadata")
+            if slices := sorted(filter(is_dicom, path.iterdir())):
+                return _decode_scan(slices, request, "GDCM")
+            raise InputError("this is a folder, and has no Zarr metadata or DICOM files")
         require_extra("dask", "reading Zarr")
         from gcut.io.decoders.zarrs import decode_zarr
 
@@ -56,6 +74,13 @@ def _decode_by_content(path: Path, request: Request) -> Raster:
         raise InputError("this is not a regular file")
     if not (start := start_of(path)):
         raise UnknownFormatError("the file is empty")
+    if reader := _scan_reader(path, start):
+        return _decode_scan([path], request, reader)
+    if plugin := next((name for name, mark in _MICROSCOPES.items() if re.match(mark, start)), None):
+        require_extra("microscopy", f"reading {plugin.upper()}")
+        from gcut.io.decoders.microscopes import decode_microscopy
+
+        return decode_microscopy(path, request, plugin)
     if start.startswith(_TIFF_STARTS):
         return decode_tiff(path, request)
     sides = SideFiles.of(path)
@@ -69,6 +94,27 @@ def _decode_by_content(path: Path, request: Request) -> Raster:
     from gcut.io.decoders.maps import on_the_map
 
     return on_the_map(raster, path, request)
+
+
+def _scan_reader(path: Path, start: bytes) -> str | None:
+    """ITK's name for the format. It reads NIfTI only under that format's own file names."""
+    if start[128:132] == b"DICM":
+        if _WHOLE_SLIDE not in start:
+            return "GDCM"
+        if not start.startswith(_TIFF_STARTS):  # ITK would take its tiles for slices.
+            raise InputError("a whole slide in DICOM is not read: convert it to TIFF")
+    if start.startswith(b"NRRD0"):
+        return "Nrrd"
+    if start[208:212] == b"MAP " and start[13:15] == b"\0\0":
+        return "MRC"
+    return "Nifti" if path.name.lower().endswith((".nii", ".nii.gz")) else None
+
+
+def _decode_scan(paths: Sequence[Path], request: Request, reader: str) -> Raster:
+    require_extra("medical", "reading DICOM, NIfTI, NRRD or MRC")
+    from gcut.io.decoders.scans import decode_scan
+
+    return decode_scan(paths, request, reader)
 
 
 def _map_driver(path: Path, start: bytes, sides: SideFiles) -> str | None:

@@ -26,7 +26,7 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
         pixels = pixel_by_pixel(partial(_colours, described), pixels)
     count = pixels.shape[-1]
     names = name_bands(count, count == 3 and not is_measured, raster.names if is_measured else ())
-    chosen = _choose_bands(names, bands)
+    chosen = choose_bands(names, bands)
     if chosen != list(range(count)):
         pixels, names = pixels[..., chosen], tuple(names[band] for band in chosen)
 
@@ -51,6 +51,7 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
         unit=raster.unit,
         offset=raster.offset,
         georeference=raster.georeference,
+        geometry=raster.geometry,
         calibration=calibration,
     )
     if raster.valid is not None:
@@ -82,7 +83,7 @@ def _calibrated(scales: Array, offsets: Array, samples: Array) -> Array:
     return values
 
 
-def _choose_bands(names: tuple[str, ...], bands: Bands) -> list[int]:
+def choose_bands(names: tuple[str, ...], bands: Bands) -> list[int]:
     folded = [name.lower() for name in names]
     if bands is None:
         is_colour = sorted(folded) == sorted(RGB)  # Perhaps stored as blue, green, red.

@@ -1,6 +1,9 @@
 """Photos and web pictures: Pillow reads the header, and the pixels unless it would lose some."""
 
 import math
+import os
+import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,7 +17,7 @@ from PIL.ImageFile import ImageFile
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
 from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
-from gcut.io.failures import unwarned
+from gcut.io.failures import settings_lock, unwarned
 from gcut.runtime.threads import available_cores
 from gcut.types.arrays import Array
 from gcut.types.extras import require_extra
@@ -23,6 +26,15 @@ from gcut.types.strips import row_strips
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
 _END_OF_JPEG = b"\xff\xd9"
+
+# A forked child would wait for ever for a lock that another thread held, as imagecodecs does
+# while it loads a codec. So a fork waits for them.
+if hasattr(os, "register_at_fork"):
+    for _lock in (vars(sys.modules["imagecodecs.imagecodecs"]).get("_LOCK"), settings_lock):
+        if _lock:
+            os.register_at_fork(
+                before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+            )
 
 
 def decode_picture(file: BinaryIO, request: Request) -> Raster:
@@ -38,6 +50,8 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     # Pillow takes zeros in place of a JPEG's end for pixels.
     if is_jpeg and _END_OF_JPEG not in _content(file, start=file.tell()):
         raise EOFError("the JPEG data stops before its end")
+    if is_jpeg and not _could_fill(picture, _content(file)):
+        raise EOFError("it has too little data for the size that it claims")
     # Pillow holds four bytes a pixel, from which an array would be a slow copy.
     if is_jpeg and (space := _JPEG_SPACES.get(picture.mode)):
         return _described(picture, imagecodecs.jpeg8_decode(_content(file), outcolorspace=space))
@@ -87,6 +101,12 @@ def raster_of_picture(picture: PIL.Image.Image) -> Raster:
         if (clear := picture.info.get("transparency")) is not None and raster.valid is None:
             raster = replace(raster, valid=(samples != clear).any(axis=-1))
     return replace(raster, orientation=orientation)
+
+
+def _could_fill(picture: ImageFile, content: bytes) -> bool:
+    """libjpeg makes up what is missing. Huffman codes need at least a bit a block."""
+    n_blocks = picture.width * picture.height // 64
+    return 8 * len(content) >= n_blocks or bool(re.search(b"\xff[\xc9\xca]", content))
 
 
 def _frame(picture: ImageFile, frame: int) -> Raster:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gcut.io.decoders.part import Part
 from gcut.types.arrays import Array, Bool
-from gcut.types.image import Calibration, Georeference
+from gcut.types.image import Calibration, Geometry, Georeference
 
 ColourModel = Literal["bands", "rgb", "palette", "inverted", "cmyk", "lab", "ycbcr"]
 
@@ -49,6 +49,7 @@ class Raster:
     offset: tuple[float, ...] | None = None
     calibration: Calibration = ()
     georeference: Georeference | None = None
+    geometry: Geometry | None = None
 
     @property
     def has_colours(self) -> bool:

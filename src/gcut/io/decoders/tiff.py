@@ -31,6 +31,7 @@ _MODELS: dict[int, ColourModel] = {
     PHOTOMETRIC.YCBCR: "ycbcr",
 }
 _N_SAMPLES = {"palette": 1, "cmyk": 4, "lab": 3, "ycbcr": 3}
+_MOST_SIZES = 512
 _MAP_TAGS = (33922, 34264, 34735, 42112, 42113, 50844)
 
 
@@ -64,6 +65,14 @@ def _is_map(tiff: TiffFile, page: TiffPage) -> bool:
 
 def _images(tiff: TiffFile) -> list[TiffPageSeries]:
     """The series that are neither masks nor previews."""
+    sizes = set()
+    # tifffile compares each image with every other in its search for pyramids.
+    for page in (
+        () if tiff.is_shaped or tiff.is_ome or tiff.is_imagej or tiff.is_uniform else tiff.pages
+    ):
+        sizes.add(page.shape)
+        if len(sizes) > _MOST_SIZES:
+            raise InputError(f"its pages have over {_MOST_SIZES} different sizes: split the file")
     if not tiff.series:
         raise EOFError("the TIFF has no directory of images")
     is_slide = tiff.is_svs or tiff.is_ndpi or tiff.is_qpi or tiff.is_philips or tiff.is_bif

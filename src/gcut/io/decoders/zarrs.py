@@ -1,5 +1,6 @@
 """Zarr arrays, and the OME-Zarr metadata that names their axes."""
 
+import math
 import re
 import struct
 from base64 import b64decode
@@ -21,6 +22,7 @@ from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 
+_SMALL_CHUNK, _MOST_SMALL_CHUNKS = 1024, 10_000  # Each takes most of a millisecond.
 _OTHER_AXIS = "U"
 _PLACEHOLDER = re.compile(r"(channel)?[ _:\d]*|[rgb]", re.IGNORECASE)
 
@@ -149,6 +151,11 @@ def _named(samples: Array, channels: Sequence[Mapping[str, Any]]) -> Raster:
 
 def _stored(array: Any) -> Stored:
     check_is_image(array)
+    if math.prod(array.chunks) < _SMALL_CHUNK and array.nchunks > _MOST_SMALL_CHUNKS:
+        raise InputError(
+            f"its {array.nchunks:,} chunks of {array.chunks} are too small to read: "
+            f"save it in chunks of at least {_SMALL_CHUNK:,} values"
+        )
     if not (folder := folder_of(array)):
         return cast(Stored, array)
     if not array.store.root.is_absolute():  # A worker may be in another folder.

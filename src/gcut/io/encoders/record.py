@@ -30,6 +30,7 @@ def record_json(result: "Segmentation") -> bytes:
         "n_regions": result.n_regions,
         "image": {
             "name": image.name,
+            "other_files": [path.name for path in image.other_sources],
             **dict(zip(sides, image.shape, strict=True)),
             "dtype": image.pixels.dtype.name,
             "bands": image.band_names,
