@@ -90,7 +90,7 @@ def main(
         figures: dict[str, list[dict[str, float]]] = {}
         for each in members:
             samples = spread(each.samples(split), limit)
-            trials = run_set(each, samples, methods, peer, clock, warm_up=not figures)
+            trials = run_set(each, samples, methods, peer, clock)
             for name, own in trials.items():
                 figures.setdefault(name, []).append(_figures(own, trials.get(PEER)))
                 rows.append(_row(each.name, name, len(own), figures[name][-1], _models(own)))
@@ -108,7 +108,6 @@ def run_set(
     methods: dict[str, Callable[[Any], Any]],
     with_peer: bool = True,
     clock: Callable[[], float] = time.perf_counter,
-    warm_up: bool = False,
 ) -> dict[str, list[Trial]]:
     """Each rival's trials. Reading is not timed, nor is making the peer's input."""
     trials: dict[str, list[Trial]] = {}
@@ -116,7 +115,7 @@ def run_set(
         image, truth = sample.image(), sample.truth()
         for name, call, given in _calls(labelled, image, methods, with_peer):
             try:
-                if warm_up and name not in trials:
+                if name not in trials:  # Load and compile.
                     _labels_of(call(given), labelled)
                 start = clock()
                 labels = _labels_of(result := call(given), labelled)
@@ -163,9 +162,12 @@ def _labels_of(result: Any, labelled: LabelledSet) -> Array:
 
 def _figures(trials: list[Trial], peers: list[Trial] | None) -> dict[str, float]:
     figures = {key: np.mean([trial.scores[key] for trial in trials]) for key in trials[0].scores}
-    figures["ms"] = 1000 * np.mean([trial.seconds for trial in trials])
+    figures["ms"] = 1000 * np.median([trial.seconds for trial in trials])
     if peers:
-        figures["Time / peer"] = figures["ms"] / np.mean([1000 * trial.seconds for trial in peers])
+        pairs = zip(trials, peers, strict=True)
+        figures["Time / peer"] = np.median(
+            [ours.seconds / theirs.seconds for ours, theirs in pairs]
+        )
     return figures
 
 

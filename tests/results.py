@@ -1,5 +1,7 @@
 """Results with given labels, for testing what comes after a method."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
@@ -32,3 +34,13 @@ def result_of(classes, image=None):
 
 def tangle(shape, seed=0):
     return np.random.default_rng(seed).choice(3, shape, p=(0.1, 0.6, 0.3))
+
+
+def tiled(result, side=20):
+    """The same result with lazy labels and pixels."""
+    import dask.array as da
+
+    from gcut.tiling.result import TiledSegmentation
+
+    image = replace(result.image, pixels=da.from_array(result.image.pixels, side))
+    return TiledSegmentation.of(result, image, side)

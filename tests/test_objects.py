@@ -1,13 +1,13 @@
 from dataclasses import replace
 
-import dask.array as da
 import numpy as np
 import pytest
 from skimage.segmentation import relabel_sequential
 
 import gcut
 from gcut.io.encoders.record import record_json
-from gcut.tiling.result import TiledSegmentation
+from gcut.io.listing import Listing
+from tests.results import tiled
 
 
 @pytest.fixture(scope="module")
@@ -22,11 +22,6 @@ def truth():
 def result(truth):
     pixels = np.uint8([10, 250, 130, 190, 90])[truth]
     return replace(gcut.segment(pixels, gcut.methods.Felzenszwalb(sigma=0)), foreground=None)
-
-
-def tiled(result):
-    pixels = da.from_array(result.image.pixels, 20)
-    return TiledSegmentation.of(result, replace(result.image, pixels=pixels), 20)
 
 
 @pytest.mark.parametrize("form", [lambda result: result, tiled])
@@ -74,5 +69,5 @@ def test_foreground_objects_and_words_are_saved(result, truth, tmp_path):
         np.testing.assert_array_equal(reopened, each)
         np.testing.assert_array_equal(reopened.foreground, truth > 1)
         np.testing.assert_array_equal(reopened.image.valid, valid)
-        assert b'"model": "objects"' in record_json(reopened)
-        assert b'"masked_pixels": 192' in record_json(reopened)
+        assert b'"model": "objects"' in record_json(Listing(reopened))
+        assert b'"masked_pixels": 192' in record_json(Listing(reopened))

@@ -197,6 +197,26 @@ def _polygons(path: Path, labels: Int32, pixels: UInt8) -> None:
     path.write_text(json.dumps(_features(labels, pixels)))
 
 
+def _geopackage(path: Path, labels: Int32, pixels: UInt8) -> None:
+    import pyogrio
+    from shapely.geometry import shape
+
+    features, table = _features(labels, pixels)["features"], _properties(labels, pixels)
+    rows = [int(feature["properties"]["label"]) - 1 for feature in features]
+    shapes = np.array([shape(feature["geometry"]).wkb for feature in features], object)
+    columns = [column[rows] for column in table.values()]
+    pyogrio.raw.write(
+        path.with_suffix(".gpkg"), shapes, columns, list(table), geometry_type="Polygon"
+    )
+
+
+def _rois(path: Path, labels: Int32, pixels: UInt8) -> None:
+    from roifile import ImagejRoi, roiwrite
+
+    rings = (each["geometry"]["coordinates"][0] for each in _features(labels, pixels)["features"])
+    roiwrite(path.with_suffix(".zip"), map(ImagejRoi.frompoints, rings), mode="w")
+
+
 def _coco(path: Path, labels: Int32, _: UInt8) -> None:
     from pycocotools import mask
 
@@ -230,6 +250,8 @@ WRITERS: dict[str, dict[str, Writer]] = {
     "cutouts": {"SciPy, OpenCV": _cutouts},
     "table": {"skimage regionprops, pandas": _table},
     "polygons": {"rasterio shapes": _polygons},
+    "geopackage": {"rasterio shapes, regionprops, pyogrio": _geopackage},
+    "rois": {"rasterio shapes, roifile": _rois},
     "record": {"json": lambda path, labels, _: path.write_text(json.dumps(int(labels.max())))},
     "coco": {"pycocotools": _coco},
     "result": {"NumPy savez_compressed": np.savez_compressed},

@@ -1,5 +1,6 @@
 """The way from an image to its regions."""
 
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
@@ -13,6 +14,7 @@ from gcut.methods import check_use_of_markers, check_use_on, find_method
 from gcut.preprocess.normalise import normalise
 from gcut.runtime.threads import available_cores
 from gcut.segmentation import Segmentation
+from gcut.types.arrays import snapshot
 from gcut.types.extras import require_extra
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import ChannelAxis, Image, axis_given_spacing
@@ -78,7 +80,10 @@ def segment(
     check_use_of_markers(options.method, markers is not None)
 
     channel_axis = axis_given_spacing(image, channel_axis, spacing)
+    is_file = isinstance(image, str | PathLike)
     image = as_image(image, mask, channel_axis, lazy=True if tile_size else "auto")
+    if not is_file:  # The result keeps the pixels, and the caller may go on to change theirs.
+        image = replace(image, pixels=snapshot(image.pixels))
     if spacing is not None:
         image = image.with_spacing(spacing)
     check_use_on(options.method, image)

@@ -1,9 +1,9 @@
 """The result of segmenting an image."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,18 +11,21 @@ from numpy.typing import ArrayLike, DTypeLike
 from gcut.editing import marking, merge_split
 from gcut.graph.rag import find_borders
 from gcut.hierarchy.partitions import boundary_strengths, paint, without_regions
-from gcut.measure.polygons import region_features
-from gcut.measure.table import is_background, is_on_edge, region_boxes, table_of
-from gcut.measure.tally import Tally, tally_image
+from gcut.measure.polygons import Polygons, region_polygons
+from gcut.measure.table import Measurer
 from gcut.preprocess.normalise import normalise
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
 from gcut.types.arrays import Array, Bool, Float32, Int32, UInt8
-from gcut.types.errors import OptionError
+from gcut.types.errors import OptionError, OutputError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
 from gcut.types.markers import Marks
+from gcut.types.measures import checked_extra
 from gcut.types.method import Outcome, check
 from gcut.types.steering import Edit, Regions, Steering
+
+if TYPE_CHECKING:
+    from gcut.io.reading import ImageSource
 
 OverlayStyle = Literal["outlines", "mean"]
 
@@ -41,6 +44,8 @@ class Segmentation:
     classes : ([depth,] height, width) int32 array
         Each pixel's marker value, or else the method's own labelling. A class may be several
         regions.
+    holds_objects : bool
+        Whether the result came from `objects()`, so that 0 is also the background.
     edits : tuple of Edit
         The merges, splits and markers that made this result from the method's, in order.
     image : Image
@@ -84,6 +89,10 @@ class Segmentation:
     @property
     def edits(self) -> tuple[Edit, ...]:
         return self.steering.edits
+
+    @property
+    def holds_objects(self) -> bool:
+        return bool(self.settings.get("objects"))
 
     def loaded(self) -> "Segmentation":
         """The same result in memory."""
@@ -140,10 +149,10 @@ class Segmentation:
         clear_border : bool
             Leave out the objects that the image's edge or its mask cuts.
         """
-        tally = self._tally(self.image.pixels if self.foreground is None else None)
-        is_dropped = is_background(tally)
+        measurer = self._measurer()
+        is_dropped = measurer.is_background()
         if clear_border:
-            is_dropped |= is_on_edge(tally, self.image.shape)
+            is_dropped |= measurer.is_on_edge()
         scales = without_regions(self.scales, self.n_regions, is_dropped)
         classes = self.method_classes
         is_cleared = bool(clear_border or self.settings.get("clear_border"))
@@ -220,8 +229,18 @@ class Segmentation:
         """
         return boundary_strengths(self.scales)
 
-    def table(self) -> dict[str, Array]:
+    def table(
+        self, measure: "ImageSource | None" = None, *, extra: str | Collection[str] = ()
+    ) -> dict[str, Array]:
         """One row a region, as columns by name: `pandas.DataFrame` takes it as it is.
+
+        Parameters
+        ----------
+        measure : path, array or Image, optional
+            Another image on the same grid, whose bands are measured in place of this one's. Its
+            own masked pixels are passed over.
+        extra : str or collection of str
+            The slower measures to add: "median" and "solidity".
 
         Returns
         -------
@@ -233,28 +252,46 @@ class Segmentation:
             In pixels. The box is the slice `[top:bottom, left:right]`.
         centroid_x, centroid_y
             On the map, or else in `image.unit` from the top left corner, if either is known.
+        axis_major_length, axis_minor_length, eccentricity
+            Those of the ellipse with the same second moments.
+        perimeter_crofton, circularity
+            The length of the smooth outline, and 4 pi `area` over its square: 1 for a disc.
+        solidity
+            The region's share of the pixels in its convex hull.
         volume, surface, centroid_plane, centroid_z, box_front, box_back
-            For a volume, which has no area or perimeter. The surface is that of the voxels.
+            For a volume, which has no area, perimeters, circularity or eccentricity. The surface
+            is that of the voxels.
         background
             True for a region that is mostly not `foreground`. Where the method gives none, true for
             the region that surrounds the others, if one does, and for its pockets.
         on_edge
-            True where the region reaches the image's edge, and so may be cut off.
-        mean_BAND, std_BAND
-            For each of `image.band_names`, in the pixels' own range.
+            True where the region touches the image's edge or its mask, and so may be cut off.
+        mean_BAND, std_BAND, min_BAND, max_BAND, sum_BAND, median_BAND
+            For each of the `band_names`, in the pixels' own range.
         n_neighbours, neighbours
             The regions that share a border with it: how many, and a tuple of their labels.
         """
-        return table_of(self._tally(self.image.pixels), self.image)
+        result = self.loaded() if (extra := checked_extra(extra)) else self
+        if measure is not None:
+            from gcut.io.measured import as_measured
 
-    def polygons(self) -> dict[str, Any]:
+            measure = as_measured(measure, result.image)
+        return result._measurer().table(measure, extra)
+
+    def polygons(self, simplify: float = 0) -> dict[str, Any]:
         """A GeoJSON feature collection: for each region a polygon with holes, and its `label`.
 
-        Rings follow the pixels' edges exactly. Coordinates are the map's if the image is
-        georeferenced, and otherwise pixels right and down from the top left corner.
+        Coordinates are the map's if the image is georeferenced, and otherwise pixels right and
+        down from the top left corner.
+
+        Parameters
+        ----------
+        simplify : float
+            Rings follow the pixels' edges exactly, unless they are simplified by about so many
+            pixels. Neighbours meet without gaps either way.
         """
-        features = region_features(self.labels, self.n_regions, self.image.georeference)
-        return {"type": "FeatureCollection", "features": features}
+        (polygons,) = self.loaded()._outlines(simplify)
+        return {"type": "FeatureCollection", "features": list(polygons.features())}
 
     def overlay(self, style: OverlayStyle = "outlines") -> UInt8:
         """A (height, width, 3) picture of the regions, outlined or in their mean colours."""
@@ -264,7 +301,8 @@ class Segmentation:
 
     def cutouts(self) -> Iterator[UInt8]:
         """Each region in turn as an RGBA picture of its box, transparent outside the region."""
-        return cut_out(self.labels, region_boxes(self.labels, self.n_regions), self.image)
+        tally = self._measurer().tally
+        return cut_out(self.labels, np.hstack([tally.starts, tally.stops]), self.image)
 
     @property
     def _regions(self) -> Regions:
@@ -274,8 +312,18 @@ class Segmentation:
         fields = regions._asdict()
         return replace(self, scales=fields.pop("hierarchy"), **fields)
 
-    def _tally(self, pixels: Array | None) -> Tally:
-        return tally_image(self.labels, self.n_regions, pixels, self.foreground)
+    def _measurer(self) -> Measurer:
+        return Measurer(self.labels, self.n_regions, self.image, self.image.valid, self.foreground)
+
+    def _outlines(self, simplify: float) -> Iterator[Polygons]:
+        """The polygons in their final coordinates, some at a time."""
+        check("simplify", simplify, float, low=0)
+        if self.image.is_volume:
+            raise OutputError("a volume cannot be given as polygons: its labels and table can")
+        return (polygons.placed(self.image.georeference) for polygons in self._trace(simplify))
+
+    def _trace(self, simplify: float) -> Iterator[Polygons]:
+        yield region_polygons(self.labels, simplify)
 
     def _editable(self) -> "Segmentation":
         """An edit needs only the tree, unless there are classes to keep in step with it."""

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from hypothesis import given
+import rasterio.warp
+from hypothesis import example, given
 from scipy.ndimage import binary_dilation
 from shapely.geometry import shape
 from skimage.measure import regionprops
 
 import gcut
-from tests.results import result_of, tangle, tangled_volumes, tangles
+from tests.results import result_of, tangle, tangled_volumes, tangles, tiled
 
 
 @given(tangles)
@@ -104,3 +105,108 @@ def test_a_large_offset_and_masked_junk_leave_the_deviation_exact():
     pixels[0] = np.nan
     table = result_of(np.isfinite(pixels), gcut.Image.from_array(pixels)).table()
     assert table["std_grey"] == pytest.approx([pixels[1:].std()], rel=1e-6)
+
+
+_AS_IN_SKIMAGE = ("axis_major_length", "axis_minor_length", "solidity")
+_STATISTICS = ("mean", "std", "min", "max", "median")
+
+
+@given(tangles)
+@example(np.kron(tangle((9, 12)), np.ones((3, 2), int)))
+@example(tangle((40, 50)))
+def test_shapes_and_values_agree_with_regionprops(classes):
+    pixels = np.random.default_rng(0).integers(-99, 4000, classes.shape, np.int16)
+    result = result_of(classes, gcut.Image.from_array(pixels))
+    table = result.table(extra=["median", "solidity"])
+    for row, region in enumerate(regionprops(result.labels, pixels)):
+        for name in (*_AS_IN_SKIMAGE, "eccentricity", "perimeter_crofton"):
+            assert table[name][row] == pytest.approx(region[name], abs=1e-6), name
+        values = pixels[result.labels == region.label]
+        for name in (*_STATISTICS, "sum"):
+            assert table[f"{name}_grey"][row] == pytest.approx(getattr(np, name)(values)), name
+
+
+def test_a_volumes_shapes_agree_with_regionprops():
+    planes, rows, columns = np.ogrid[-6:7, -12:13, -15:16]
+    classes = 1 + (9 * planes**2 + (rows - columns / 2) ** 2 + columns**2 / 2 < 100)
+    classes[6, 12:, 15] = 1
+    result = result_of(classes, gcut.Image.from_array(classes, None).with_spacing((3, 1, 0.5)))
+    table = result.table(extra="solidity")
+    for row, region in enumerate(regionprops(result.labels, spacing=(3, 1, 0.5))):
+        for name in _AS_IN_SKIMAGE:
+            assert table[name][row] == pytest.approx(region[name]), name
+
+
+@pytest.mark.parametrize("spacing", [(1, 1), (0.5, 0.2)])
+def test_a_disc_has_a_circularity_of_1(spacing):
+    rows, columns = np.ogrid[-200:200, -200:200]
+    classes = 1 + (np.hypot(rows * spacing[0], columns * spacing[1]) < 35)
+    table = result_of(classes, gcut.Image.from_array(classes).with_spacing(spacing)).table()
+    assert table["circularity"][1] == pytest.approx(1, abs=0.015)
+    assert table["perimeter_crofton"][1] == pytest.approx(70 * np.pi, rel=0.01)
+    assert table["axis_minor_length"][1] == pytest.approx(70, rel=0.01)
+
+
+def test_another_image_is_measured_where_it_has_values(tmp_path):
+    result = result_of(np.repeat([[1, 1, 1, 2, 3]], 2, axis=0))
+    other = np.repeat([[1, 5, np.nan, np.nan, 7]], 2, axis=0)
+    np.save(tmp_path / "other.npy", other)
+    forms = {"grey": [other, tmp_path / "other.npy"]}
+    forms["band_1"] = [np.stack([-other, other] * 2, axis) for axis in (0, -1)]
+    for band, given_as in forms.items():
+        for table in (result.table(each, extra="median") for each in given_as):
+            for name, expected in {"mean": 3, "median": 3, "min": 1, "sum": 12}.items():
+                np.testing.assert_equal(table[f"{name}_{band}"][:2], [expected, np.nan])
+            assert table["pixels"].tolist() == [6, 2, 2]
+    with pytest.raises(gcut.InputError, match=r"\(2, 4\)"):
+        result.table(other[:, 1:])
+    with pytest.raises(gcut.OptionError, match="median, solidity"):
+        result.table(extra="mode")
+
+
+def test_a_region_that_touches_the_mask_is_on_the_edge():
+    classes = np.pad(np.ones((12, 12), int), 2)
+    classes[2:5, 4:7], classes[8:11, 8:11] = 2, 3
+    result = result_of(classes)
+    for each in (result, tiled(result, 4)):
+        assert each.table()["on_edge"].tolist() == [True, True, False]
+        assert each.objects().table()["on_edge"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, np.transpose, gcut.Image.from_array])
+@pytest.mark.parametrize("tile_size", [None, 64])
+def test_a_result_outlasts_changes_to_the_callers_array(wrap, tile_size, tmp_path):
+    pixels = np.uint8(np.pad(np.full((20, 20), 100), 10) + 50)
+    result = gcut.segment(wrap(pixels), tile_size=tile_size)
+    pixels[:] = 0
+    gcut.write(result, tmp_path / "a.gcut.npz")
+    for each in (result, gcut.load(tmp_path / "a.gcut.npz")):
+        assert each.table()["mean_grey"].tolist() == [50, 150]
+
+
+@pytest.mark.parametrize(
+    ("system", "box"),
+    [
+        ("EPSG:4326", (10, 50, 10.01, 50.01)),
+        ("EPSG:4326", (-180, -90, 180, 90)),
+        ("EPSG:3857", (1e6, 6e6, 1.001e6, 6.001e6)),
+        ("EPSG:3857", (0, 0, 4e6, 1e7)),
+    ],
+)
+def test_areas_are_those_on_the_ground(system, box, tmp_path):
+    classes = np.repeat([1, 2, 2, 3], 30)[:, None].repeat(60, axis=1).astype(np.uint8)
+    place = {"crs": system, "transform": rasterio.transform.from_bounds(*box, 60, 120)}
+    with rasterio.open(
+        tmp_path / "a.tif", "w", "GTiff", 60, 120, 1, dtype="uint8", **place
+    ) as file:
+        file.write(classes, 1)
+    result = result_of(classes, gcut.read(tmp_path / "a.tif"))
+    equal_area = "+proj=cea +ellps=WGS84 +over"
+    shapes = (feature["geometry"] for feature in result.polygons()["features"])
+    corners = (
+        rasterio.warp.transform(system, equal_area, *np.transpose(s["coordinates"][0]))
+        for s in shapes
+    )
+    expected = [np.ptp(x) * np.ptp(y) for x, y in corners]
+    assert result.image.unit == "m"
+    assert result.table()["area"] == pytest.approx(expected, rel=0.003)

@@ -46,6 +46,7 @@ def _group_bands(found: Found, pattern: BandPattern) -> None:
         first, *others = (image[band] for band in sorted(image))
         if missing := [band[2] for band in bands if band not in image]:
             found.problems.append(f"{first.path}: no file beside it has the band {missing[0]}")
+            found.incomplete.append(first)
         else:
             found.inputs.append(first._replace(others=tuple(item.path for item in others)))
 

@@ -39,6 +39,7 @@ class Input(NamedTuple):
 @dataclass
 class Found:
     inputs: list[Input] = field(default_factory=list)
+    incomplete: list[Input] = field(default_factory=list)  # Images that lack one of their files
     left_out: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 

@@ -29,7 +29,8 @@ class PixelBudget:
                 self._change.wait_for(lambda: self._held < self._budget)
             image = (started := start()).image
             # Many bands, or deep ones, count as more pixels.
-            size = max(math.prod(image.shape), image.pixels.nbytes // 8)
+            n_bytes = sum(each.pixels.nbytes for each in (image, started.measured) if each)
+            size = max(math.prod(image.shape), n_bytes // 8)
             size = max(size, self._budget) if image.is_lazy else size
             self._add(size)
         try:

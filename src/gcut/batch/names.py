@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
+from gcut.batch import combined
 from gcut.batch.inputs import Input
 from gcut.batch.recipes import Recipe
 from gcut.batch.records import Source, input_digest, place_of, read_record
@@ -25,6 +26,7 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
     read = [*(path for item in inputs for path in item.files), *recipe.other_files]
     taken = {_key(name) for p in read for name in (real_path(p), p.parent.resolve() / p.name)}
     taken |= {_key(folder) for folder in {f for p in read for f in real_path(p).parents}}
+    taken |= {_key(out_folder / combined.FOLDER / name) for name in combined.FILES}
     keys = {
         item: _key(item.subfolder / recipe.names_for(item.alias or item.path)[0]) for item in inputs
     }
@@ -55,6 +57,17 @@ def choose_bases(inputs: Sequence[Input], out: Path, recipe: Recipe) -> list[Pat
         taken.update(_keys(base))
         bases.append(out / item.subfolder / base.name)
     return bases
+
+
+def distinct_names(inputs: Sequence[Input]) -> list[str]:
+    """Each input's path below the folder that all share, or from as far up as tells it apart."""
+    parts = [item.path.absolute().parts for item in inputs]
+    names = [(*item.subfolder.parts, item.path.name) for item in inputs]
+    for _ in range(max(map(len, parts), default=0)):
+        counts = Counter(names)
+        pairs = zip(names, parts, strict=True)
+        names = [whole[-len(name) - 1 :] if counts[name] > 1 else name for name, whole in pairs]
+    return [Path(*name).as_posix().encode(errors="replace").decode() for name in names]
 
 
 def _is_source(item: Input, source: Source, folder: Path) -> bool:

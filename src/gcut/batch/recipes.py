@@ -1,8 +1,9 @@
 """What a batch does with each file: segment an image, or pick a count from a saved result."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -10,14 +11,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import gcut
 from gcut.batch.groups import group_inputs
 from gcut.batch.inputs import Found
+from gcut.batch.measuring import Measuring
 from gcut.batch.reading import Reading
 from gcut.batch.records import input_digest, is_output, read_record
-from gcut.io.limits import IMAGE_SUFFIXES
+from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS
 from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
 from gcut.methods import check_use_of_markers
 from gcut.types.arrays import Array
+from gcut.types.errors import InputError, OptionError
 from gcut.types.image import Image
 from gcut.types.method import Method
 
@@ -40,10 +43,12 @@ class Started(NamedTuple):
 
     image: Image
     finish: Callable[[int], "Segmentation"]
+    measured: Image | None = None
 
 
 class Recipe(ABC):
     noun: ClassVar[str]
+    measuring: Measuring
 
     @abstractmethod
     def is_wanted(self, path: Path) -> bool:
@@ -87,6 +92,7 @@ class Segmenting(Recipe):
     markers: Path | None = None
     tile_size: int | None = None
     is_tiled: bool = False
+    measuring: Measuring = field(default_factory=Measuring)
 
     def __post_init__(self) -> None:
         check_use_of_markers(self.method, self.markers is not None)
@@ -103,6 +109,7 @@ class Segmenting(Recipe):
         # Reading them now gives one error for all the inputs.
         self.reading.mask_for(None), self._scribbles(None)
         files = {"mask": self.reading.mask, "markers": self.markers}
+        files["measured"] = self.measuring.other_image
         digests = {name: file and input_digest(file) for name, file in files.items()}
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
         method = {"name": self.method.name, "method": self.method.recorded_settings()}
@@ -116,14 +123,28 @@ class Segmenting(Recipe):
     def start(self, path: Path, *others: Path) -> Started:
         is_tiled = self.is_tiled or self.tile_size
         image = self.reading.read(path, *others, lazy=True if is_tiled else "auto")
+        if self.measuring.extra and image.is_lazy and math.prod(image.shape) > MAX_PIXELS:
+            raise InputError(f"--extra needs the image in memory, so at most {MAX_PIXELS:,} pixels")
+        measured = self._measured(image, path, *others)
         options: dict[str, Any] = {"n_regions": self.n_regions, "min_size": self.min_size}
         options |= {"markers": self._scribbles(image), "tile_size": self.tile_size}
         segment = partial(gcut.segment, image, self.method, rng=self.seed, **options)
-        return Started(image, lambda threads: segment(workers=threads))
+        return Started(image, lambda threads: segment(workers=threads), measured)
+
+    def _measured(self, like: Image, *paths: Path) -> Image | None:
+        from gcut.io.measured import as_measured
+
+        if (bands := self.measuring.measure) is None:
+            return None
+        if other := self.measuring.other_image:
+            return as_measured(other, like)
+        reading = replace(self.reading, bands=None if bands == "all" else bands, mask=None)
+        return as_measured(reading.read(*paths, lazy=like.is_lazy), like)
 
     @property
     def other_files(self) -> list[Path]:
-        return [path for path in (self.reading.mask, self.markers) if path]
+        others = self.reading.mask, self.markers, self.measuring.other_image
+        return [path for path in others if path]
 
     def _scribbles(self, image: Image | None) -> Array | None:
         if self.markers is None:
@@ -140,6 +161,13 @@ class Picking(Recipe):
     noun = "saved results"
 
     n_regions: int
+    measuring: Measuring = field(default_factory=Measuring)
+
+    def __post_init__(self) -> None:
+        if self.measuring.measure:
+            raise OptionError(
+                "a saved result holds only the bands that were segmented: leave out --measure"
+            )
 
     def is_wanted(self, path: Path) -> bool:
         if not path.name.endswith(_SAVED):

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import copy_context
-from enum import Enum, auto
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from gcut import __version__
 from gcut.batch.causes import describe
+from gcut.batch.combined import combine
+from gcut.batch.endings import Ending, State
 from gcut.batch.inputs import Input, find_inputs
 from gcut.batch.memory import PixelBudget
-from gcut.batch.names import choose_bases
+from gcut.batch.names import choose_bases, distinct_names
 from gcut.batch.recipes import Recipe
 from gcut.batch.records import Source, digest, input_digest, output_path, place_of
 from gcut.batch.saving import Target
@@ -23,25 +23,6 @@ from gcut.io.folders import is_zarr
 from gcut.types.errors import InputError, OutputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
-
-
-class State(Enum):
-    WRITTEN = auto()
-    ALREADY_DONE = auto()
-    FAILED = auto()
-    NO_IMAGE = auto()
-    NOT_TRIED = auto()
-
-
-class Ending(NamedTuple):
-    """What became of one input. `edited` lists outputs that were left as the user changed them."""
-
-    path: Path
-    state: State
-    n_regions: int = 0
-    files: Sequence[Path] = ()
-    edited: Sequence[Path] = ()
-    problem: str = ""
 
 
 class Batch:
@@ -60,8 +41,12 @@ class Batch:
             raise OutputError(f"{out} is a file, but the outputs need a folder")
         self.found = find_inputs(places, out, recipe.is_wanted, recipe.noun)
         recipe.group(self.found)
-        self._bases = choose_bases(self.found.inputs, out, recipe)
-        self._recipe, self._kinds = recipe, kinds
+        inputs, paths = self.found.inputs, [item.path for item in self.found.inputs]
+        bases = choose_bases(inputs, out, recipe)
+        self._endings = list(map(Ending, paths, distinct_names(inputs), bases))
+        named = {path.name for item in inputs[:1] for path in (*item.files, item.alias) if path}
+        self._is_one_image = all(place.name in named for place in places) and len(inputs) == 1
+        self._recipe, self._kinds, self._out = recipe, kinds, out
         self._workers, self._overwrite = workers, overwrite
         self._request = digest([__version__, recipe.options()])
         self._staging, self._budget = Staging(out), PixelBudget()
@@ -72,31 +57,40 @@ class Batch:
         pool = ThreadPoolExecutor(self._workers, thread_name_prefix="gcut-batch")
         try:
             futures = [
-                pool.submit(copy_context().run, partial(self._attempt, item, base))
-                for item, base in zip(self.found.inputs, self._bases, strict=True)
+                pool.submit(copy_context().run, partial(self._attempt, item, ending))
+                for item, ending in zip(self.found.inputs, self._endings, strict=True)
             ]
             yield from (future.result() for future in as_completed(futures))
+            self._endings = [future.result() for future in futures]
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
+
+    def combine(self) -> Iterator[Path | str]:
+        """After `run`, write the files of the whole batch. Yield their paths, and any problems."""
+        endings = [ending for ending in self._endings if ending.state is not State.NO_IMAGE]
+        for item in self.found.incomplete:
+            endings.append(Ending(item.path, distinct_names([item])[0], self._out, State.FAILED))
+        if endings and not self._is_one_image:
+            yield from combine(endings, self._out, self._kinds, self._staging, self._overwrite)
 
     def close(self) -> None:
         """Remove unfinished files. It may be called at any time, from any thread."""
         self._staging.close()
 
-    def _attempt(self, item: Input, base: Path) -> Ending:
+    def _attempt(self, item: Input, ending: Ending) -> Ending:
         if self._is_disk_full:
-            return Ending(item.path, State.NOT_TRIED)
+            return ending
         try:
-            return self._process(item, base)
+            return self._process(item, ending)
         except Exception as error:
             if item.is_no_image(error):
-                return Ending(item.path, State.NO_IMAGE)
+                return ending._replace(state=State.NO_IMAGE)
             if any(getattr(e, "errno", None) in _NO_ROOM for e in (error, error.__cause__)):
                 self._is_disk_full = True
-            return Ending(item.path, State.FAILED, problem=describe(error, item.path))
+            return ending._replace(state=State.FAILED, problem=describe(error, item.path))
 
-    def _process(self, item: Input, base: Path) -> Ending:
-        path = item.path
+    def _process(self, item: Input, ending: Ending) -> Ending:
+        path, base = ending.path, ending.base
         if path.is_dir() and not is_zarr(path):
             raise InputError("this folder has no Zarr metadata")
         if not (path.is_file() or path.is_dir()):
@@ -105,16 +99,18 @@ class Batch:
         target = Target.inspect(base, source, self._request)
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
+        ending = ending._replace(kinds={*target.current, *kinds}, edited=edited)
         if target.record and target.is_current and not kinds and not self._overwrite:
-            return Ending(path, State.ALREADY_DONE, target.record.n_regions, edited=edited)
+            return ending._replace(state=State.ALREADY_DONE, n_regions=target.record.n_regions)
         with self._budget.admit(lambda: self._recipe.start(*item.files)) as (started, share):
             target.check(started.image, kinds, self._overwrite)
             # An image gets the threads that few images, or large ones, leave idle.
-            threads = max(round(self._workers * max(share, 1 / len(self._bases))), 1)
+            threads = max(round(self._workers * max(share, 1 / len(self._endings))), 1)
             with _dask_threads(threads) if started.image.is_lazy else nullcontext():
                 result = started.finish(threads)
-                files = target.save(result, kinds, self._staging, self._overwrite)
-        return Ending(path, State.WRITTEN, result.n_regions, files, edited)
+                listing = self._recipe.measuring.listing(result, started.measured, ending.name)
+                files = target.save(listing, kinds, self._staging, self._overwrite)
+        return ending._replace(state=State.WRITTEN, n_regions=listing.result.n_regions, files=files)
 
 
 def _dask_threads(count: int) -> AbstractContextManager[object]:

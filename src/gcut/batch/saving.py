@@ -3,21 +3,17 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gcut.batch.records import Record, Source, output_path, read_record, signed
 from gcut.batch.staging import Staging
 from gcut.io.atomic import check_writable, writing
 from gcut.io.encoders.record import record_json
 from gcut.io.folders import content_digest, was_written_by_gcut
+from gcut.io.listing import Listing
 from gcut.io.outputs import OUTPUTS
 from gcut.types.errors import OutputError
 from gcut.types.image import Image
-
-if TYPE_CHECKING:
-    from gcut.segmentation import Segmentation
 
 
 @dataclass(frozen=True)
@@ -74,18 +70,16 @@ class Target:
                 self._is_replaced(kind, None, overwrite)
 
     def save(
-        self, result: "Segmentation", kinds: Collection[str], staging: Staging, overwrite: bool
+        self, listing: Listing, kinds: Collection[str], staging: Staging, overwrite: bool
     ) -> list[Path]:
         """Write all of the files and their record, or none."""
         with staging.drafting() as folder:
             drafts = {kind: folder / kind for kind in (*kinds, "record")}
-            whole = cache(result.loaded)
             for output in (OUTPUTS[kind] for kind in kinds):
-                given = whole() if output.needs_whole_image else result
                 with writing(output_path(self.base, output.name)):
-                    output.write(given, drafts[output.name])
+                    output.write(listing, drafts[output.name])
             digests = {kind: content_digest(drafts[kind]) for kind in kinds}
-            record = signed(record_json(result), self.source, self.request, self.current | digests)
+            record = signed(record_json(listing), self.source, self.request, self.current | digests)
             with writing(output_path(self.base, "record")):
                 drafts["record"].write_bytes(record)
             digests["record"] = content_digest(drafts["record"])

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from gcut.batch.endings import Ending, State
 from gcut.batch.recipes import Recipe
-from gcut.batch.run import Batch, Ending, State
+from gcut.batch.run import Batch
 from gcut.cli.interrupts import finally_calling
 from gcut.cli.progress import showing_progress
 from gcut.cli.terminal import complain, counted, note, note_left_out, say
@@ -40,25 +41,34 @@ def run_batch(
                 note(f"Kept {path}, which has been edited.")
             endings.append(ending)
             advance()
+        combined = list(batch.combine())
+    problems = [problem for problem in combined if isinstance(problem, str)]
 
     left_out = found.left_out + [e.path for e in endings if e.state is State.NO_IMAGE]
     endings = [ending for ending in endings if ending.state is not State.NO_IMAGE]
     if endings:
         note_left_out(left_out)
     if len(endings) == 1:
-        _tell_of_one(endings[0], out)
+        measuring = recipe.measuring
+        _tell_of_one(
+            endings[0], out, "object" if measuring.objects or measuring.clear_border else "region"
+        )
     elif endings:
         counts = Counter(ending.state for ending in endings)
         parts = [f"{counts[state]:,} {words}" for state, words in _WORDS.items() if counts[state]]
         say(f"{len(endings):,} {recipe.noun}: {', '.join(parts)}. The outputs are in {out}")
     elif not found.problems:
         complain(f"no {recipe.noun} were found")
-    return int(not endings or bool(found.problems) or any(ending.problem for ending in endings))
+    for line in combined:
+        complain(line) if isinstance(line, str) else say(f"  {line}")
+    return int(
+        not endings or bool(found.problems + problems) or any(ending.problem for ending in endings)
+    )
 
 
-def _tell_of_one(ending: Ending, out: Path) -> None:
+def _tell_of_one(ending: Ending, out: Path, noun: str) -> None:
     if ending.state is not State.FAILED:
         earlier = f", already done in {out}" if ending.state is State.ALREADY_DONE else ""
-        say(f"{ending.path}: {counted(ending.n_regions, 'region')}{earlier}")
+        say(f"{ending.path}: {counted(ending.n_regions, noun)}{earlier}")
         for path in ending.files:
             say(f"  {path}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 from cyclopts import CycloptsError, Group, Parameter, convert
 from cyclopts.validators import Number
 
+from gcut.batch.measuring import Measuring
 from gcut.batch.reading import Reading
 from gcut.types.errors import OptionError
 
@@ -22,8 +23,8 @@ Save = Annotated[
     str,
     Parameter(
         help="The outputs, separated by commas: labels (TIFF), zarr, png, npy, nifti, nii, nrrd or "
-        "mrc (labels too), "
-        "overlay, mean (colours), cutouts, table, polygons, coco, report, result (for `gcut pick`)."
+        "mrc (labels too), overlay, mean (colours), cutouts, table, polygons (GeoJSON), "
+        "geopackage, rois (for Fiji), coco, report, result (for `gcut pick`)."
     ),
 ]
 Workers = Annotated[
@@ -33,16 +34,19 @@ Overwrite = Annotated[
     bool, Parameter(help="Redo finished work, and replace outputs even if they were edited.")
 ]
 ReadingOptions = Annotated[Reading, Parameter(name="*", group=Group("Reading", sort_key=2))]
+MeasuringOptions = Annotated[
+    Measuring, Parameter(name="*", group=Group("Objects and measures", sort_key=1.5))
+]
 
-WHOLE_FILE = Reading()
+WHOLE_FILE, ALL_REGIONS = Reading(), Measuring()
 
 
 def split(listed: str) -> list[str]:
     return [item.strip() for item in listed.split(",")]
 
 
-def output_kinds(listed: str) -> list[str]:
-    """The kinds that are listed by name, or by their files' extension."""
+def output_kinds(listed: str, measuring: Measuring) -> list[str]:
+    """The kinds that are listed by name or extension, and a table if measures would be lost."""
     from gcut.io.outputs import OUTPUTS
     from gcut.types.extras import require_extra
 
@@ -53,6 +57,9 @@ def output_kinds(listed: str) -> list[str]:
             raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
         if extra := OUTPUTS[kind].extra:
             require_extra(extra, f"--save {kind}")
+    has_figures = not {"table", "polygons", "geopackage"}.isdisjoint(kinds)
+    if (measuring.measure or measuring.extra) and not has_figures:
+        kinds.append("table")
     return kinds
 
 

@@ -6,7 +6,16 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from gcut.cli import options
-from gcut.cli.options import Natural, Out, Overwrite, Positive, ReadingOptions, Save, Workers
+from gcut.cli.options import (
+    MeasuringOptions,
+    Natural,
+    Out,
+    Overwrite,
+    Positive,
+    ReadingOptions,
+    Save,
+    Workers,
+)
 
 _OUT = Path("gcut-out")
 _REGIONS = Parameter(group=Group("Regions", sort_key=1))
@@ -27,6 +36,7 @@ def segment(
     min_size: Annotated[Natural | None, _REGIONS] = None,
     markers: Annotated[Path | None, _REGIONS] = None,
     seed: Annotated[Natural, _REGIONS] = 0,
+    measuring: MeasuringOptions = options.ALL_REGIONS,
     reading: ReadingOptions = options.WHOLE_FILE,
     tile_size: Annotated[Positive | None, _TILES] = None,
     scheduler: Annotated[str | None, _TILES] = None,
@@ -58,9 +68,11 @@ def segment(
     from gcut.cli.batches import run_batch
     from gcut.cli.cluster import connected_to
 
-    chosen, kinds = options.configured(method, settings), options.output_kinds(save)
+    chosen, kinds = options.configured(method, settings), options.output_kinds(save, measuring)
     is_tiled = scheduler is not None
-    recipe = Segmenting(chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled)
+    recipe = Segmenting(
+        chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled, measuring
+    )
     with connected_to(scheduler):
         return run_batch(inputs, out, recipe, kinds, workers, overwrite)
 
@@ -74,6 +86,7 @@ def pick(
     save: Save = "labels,overlay",
     workers: Workers = None,
     overwrite: Overwrite = False,
+    measuring: MeasuringOptions = options.ALL_REGIONS,
 ) -> int:
     """Take another number of regions from saved results, with no new search.
 
@@ -87,4 +100,5 @@ def pick(
     from gcut.batch.recipes import Picking
     from gcut.cli.batches import run_batch
 
-    return run_batch(results, out, Picking(regions), options.output_kinds(save), workers, overwrite)
+    kinds = options.output_kinds(save, measuring)
+    return run_batch(results, out, Picking(regions, measuring), kinds, workers, overwrite)

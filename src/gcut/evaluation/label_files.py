@@ -1,7 +1,9 @@
 """Scoring label files, or folders of them, against ground truth."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -107,7 +109,8 @@ def evaluate(
     image : path, optional
         The image or a folder of them, for SM.
     zero : "auto", "masked" or "region"
-        What the label 0 is in `labels`. "auto" takes it as masked in gcut's own files only.
+        What the label 0 is in `labels`. "auto" takes it as masked only in gcut's own files,
+        unless they were saved with `--objects`.
     """
     check("zero", zero, Zero)
     files = _by_name(Path(labels), _LOSSLESS, prefer_own=True)
@@ -135,7 +138,7 @@ def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -
     labels, truths = read_labels(path), _read_truth(truth)
     axis: ChannelAxis = None if labels.ndim == 3 else "auto"
     picture = None if image is None else read(image, channel_axis=axis, lazy=False)
-    is_masked = _stem(path).endswith(_OWN_LABELS) if zero == "auto" else zero == "masked"
+    is_masked = _is_own_partition(path) if zero == "auto" else zero == "masked"
     used = labels != 0 if is_masked else np.ones(labels.shape, bool)
     try:
         return Scores(
@@ -149,6 +152,14 @@ def _score(name: str, path: Path, truth: Path, image: Path | None, zero: Zero) -
         )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def _is_own_partition(path: Path) -> bool:
+    """Whether gcut wrote these labels, and the record beside them does not call them objects."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if json.loads(path.with_name(f"{_name(path)}.json").read_bytes())["settings"]["objects"]:
+            return False
+    return _stem(path).endswith(_OWN_LABELS)
 
 
 def _read_truth(path: Path) -> list[Array]:

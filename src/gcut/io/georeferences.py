@@ -3,26 +3,24 @@
 import io
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import rasterio
 import tifffile
-from rasterio import CRS, Affine, MemoryFile, warp
+from rasterio import CRS, Affine, MemoryFile
 from rasterio.control import GroundControlPoint
 from rasterio.rpc import RPC
 
 from gcut.io.failures import unwarned
 from gcut.io.units import UNITS, PixelSize
+from gcut.measure.ground import MOST_DISTORTION, ground_steps
 from gcut.types.image import Georeference
 
 Tags = Sequence[tuple[int, int, int, Any]]  # Code, type, count and value
 
 _KEYS = 34735
 _PLACING_TAGS = (33550, 33922, 34264, _KEYS, 34736, 34737, 50844)
-_GEOCENTRIC = "EPSG:4978"
-_MOST_DISTORTION = 0.01
 
 
 def georeference_of(dataset: Any) -> Georeference | None:
@@ -91,7 +89,7 @@ def map_spacing(georeference: Georeference, shape: tuple[int, ...]) -> PixelSize
         on_ground, metres = _ground_sides(georeference, shape), system.units_factor[1]
     if system.is_geographic:
         return on_ground, "m" if on_ground else None
-    if on_ground and not np.allclose(np.multiply(sides, metres), on_ground, _MOST_DISTORTION):
+    if on_ground and not np.allclose(np.multiply(sides, metres), on_ground, MOST_DISTORTION):
         sides = on_ground[0] / metres, on_ground[1] / metres
     unit = next((name for name, unit in UNITS.items() if math.isclose(unit.metres, metres)), None)
     return (sides, unit) if unit else ((sides[0] * metres, sides[1] * metres), "m")
@@ -99,11 +97,6 @@ def map_spacing(georeference: Georeference, shape: tuple[int, ...]) -> PixelSize
 
 def _ground_sides(georeference: Georeference, shape: tuple[int, ...]) -> tuple[float, ...] | None:
     """The middle pixel's height and width in metres. None if it does not lie on the Earth."""
-    rows, columns = np.array([[-0.5, 0.5, 0, 0], [0, 0, -0.5, 0.5]]) + np.c_[shape[:2]].T / 2
-    with suppress(Exception):  # rasterio's errors from GDAL have no public base class.
-        x, y = georeference.place(columns, rows)
-        points = np.array(warp.transform(georeference.crs, _GEOCENTRIC, x, y, np.zeros(4)))
-        sides = np.linalg.norm(points[:, 1::2] - points[:, ::2], axis=0)
-        if np.all((sides > 0) & (sides < np.inf)):
-            return tuple(float(f"{side:.7g}") for side in sides)
-    return None
+    steps = ground_steps(georeference, *np.c_[list(shape[:2])] / 2)
+    sides = [0.0] if steps is None else np.linalg.norm(steps[:, 0], axis=-1)
+    return tuple(float(f"{side:.7g}") for side in sides) if min(sides) > 0 else None

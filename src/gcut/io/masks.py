@@ -18,7 +18,6 @@ from gcut.io.grids import aligned, by_windows
 from gcut.io.side_files import start_of
 from gcut.types.arrays import Bool
 from gcut.types.errors import InputError
-from gcut.types.extras import require_extra
 from gcut.types.image import Image
 
 _OGR_STARTS = (b"SQLite format 3", b"\0\0\x27\x0a", b"fgb\3")  # GeoPackage, Shapefile, FlatGeobuf
@@ -74,7 +73,6 @@ def _geojson_shapes(path: Path) -> tuple[list[Any], str | None]:
 
 
 def _ogr_shapes(path: Path) -> tuple[list[Any], str | None]:
-    require_extra("geo", "a mask in this format")
     import pyogrio.raw
     import shapely
 

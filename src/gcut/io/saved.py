@@ -36,7 +36,7 @@ def write_result(result: Segmentation, path: Path) -> None:
     arrays = {"pixels": pixels}
     if result.foreground is not None:
         arrays["foreground"] = result.foreground
-    if result.settings.get("objects"):  # The labels alone do not tell the mask.
+    if result.holds_objects:  # The labels alone do not tell the mask.
         arrays["valid"] = np.broadcast_to(True if image.valid is None else image.valid, image.shape)
     regions = Regions(result.scales, result.n_regions, result.method_classes, result.steering)
     header = {

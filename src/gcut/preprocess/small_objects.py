@@ -6,6 +6,7 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import connected_pieces
+from gcut.measure.intensity import image_intensities
 from gcut.measure.tally import tally_image
 from gcut.preprocess.value_range import over_patches
 from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8
@@ -32,9 +33,10 @@ class _Islands(NamedTuple):
         is_steep, is_distinct = steps > int(threshold), steps > int(_DISTINCT * threshold)
         pieces, count = connected_pieces(is_steep, used)
         pieces += 1
-        tally = tally_image(pieces, count, (is_steep.view(np.uint8) + is_distinct)[..., None])
-        grades, areas = tally.firsts[:, 0], tally.pixels
-        core_areas = (tally.sums[:, 0] + (grades - 1) * areas) * (grades > 0)
+        tally = tally_image(pieces, count)
+        found = image_intensities(pieces, count, (is_steep.view(np.uint8) + is_distinct)[..., None])
+        grades, areas = found.firsts[:, 0], tally.pixels
+        core_areas = (found.sums[:, 0] + (grades - 1) * areas) * (grades > 0)
         lengths = (tally.stops - tally.starts).max(axis=1)
         return cls(grades > 0, areas, core_areas, lengths, tally.pairs.astype(np.int32) - 1)
 

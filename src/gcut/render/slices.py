@@ -34,7 +34,10 @@ def draw_slices(
 
     return _lay_out(
         [
-            {f"{name} {index}": panel(axis, index) for index in _telling_slices(labels, axis)}
+            {
+                f"{name} {index}": panel(axis, index)
+                for index in _telling_slices(labels, image, axis)
+            }
             for axis, name in enumerate(_AXIS_NAMES)
         ]
     )
@@ -49,13 +52,14 @@ def nearest(picture: Array, height: int, width: int) -> Array:
     return np.asarray(picture[np.ix_(rows, columns)])
 
 
-def _telling_slices(labels: Int32, axis: int) -> list[int]:
+def _telling_slices(labels: Int32, image: Image, axis: int) -> list[int]:
     """The middle slice of each stretch of the axis or, if that has little boundary, its busiest.
 
     So a small object is not missed.
     """
-    pairs = ((plane[1:], plane[:-1]) for plane in np.moveaxis(labels, axis, 0))
-    lengths = np.array([np.count_nonzero((a != b) & (np.minimum(a, b) > 0)) for a, b in pairs])
+    valid = np.broadcast_to(True if image.valid is None else image.valid, labels.shape)
+    planes = zip(np.moveaxis(labels, axis, 0), np.moveaxis(valid, axis, 0), strict=True)
+    lengths = np.array([np.count_nonzero((a[1:] != a[:-1]) & v[1:] & v[:-1]) for a, v in planes])
     chosen = []
     for stretch in np.array_split(np.arange(len(lengths)), min(_PER_AXIS, len(lengths))):
         middle, busiest = stretch[len(stretch) // 2], stretch[lengths[stretch].argmax()]

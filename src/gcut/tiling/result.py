@@ -3,16 +3,20 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import repeat
 from typing import Any, Self
 
 import numpy as np
 
 from gcut.io.limits import MAX_PIXELS
+from gcut.measure.intensity import Intensities, combine_intensities, tile_intensities
+from gcut.measure.polygons import Polygons
+from gcut.measure.table import Measurer
 from gcut.measure.tally import Tally, combine, tally_tile
 from gcut.segmentation import OverlayStyle, Segmentation
 from gcut.tiling.grid import Grid, compute, later
-from gcut.types.arrays import Array, Float32, Float64, Int32, UInt8
+from gcut.types.arrays import Array, Bool, Float32, Float64, Int32, UInt8
 from gcut.types.errors import OptionError
 from gcut.types.image import Image
 
@@ -36,7 +40,8 @@ class TiledSegmentation(Segmentation):
         if (size := math.prod(self.image.shape)) > MAX_PIXELS:
             raise OptionError(
                 f"this needs the whole image in memory, and {size:,} pixels are over the limit of "
-                f"{MAX_PIXELS:,}: ask for labels, the table or the overlay"
+                f"{MAX_PIXELS:,}: ask for labels, polygons in a file, the overlay, or the table "
+                "with no extra measure"
             )
         return Segmentation(**_arguments(self, self.image.loaded(), np.asarray))
 
@@ -56,29 +61,50 @@ class TiledSegmentation(Segmentation):
     def boundary_strength(self) -> Float32:
         return self.loaded().boundary_strength()
 
-    def polygons(self) -> dict[str, Any]:
-        return self.loaded().polygons()
-
     def cutouts(self) -> Iterator[UInt8]:
         return self.loaded().cutouts()
 
-    def _tally(self, pixels: Array | None) -> Tally:
-        return _tally(self.labels, pixels, self.foreground)
+    def _measurer(self) -> Measurer:
+        valid = self.image.valid
+        if valid is not None and not self.holds_objects:
+            valid = self.labels > 0  # Which spares reading the image again
+        return _TiledMeasurer(self.labels, self.n_regions, self.image, valid, self.foreground)
+
+    def _trace(self, simplify: float) -> Iterator[Polygons]:
+        from gcut.tiling.polygons import stream_polygons
+
+        return stream_polygons(self.labels, _tally(self.labels), simplify)
 
     def _leaf_edges(self) -> Int32:
         return (_tally(self.scales.leaves + 1).pairs - 1).astype(np.int32)
+
+
+class _TiledMeasurer(Measurer):
+    @cached_property
+    def tally(self) -> Tally:
+        return _tally(self.labels)
+
+    def intensities(self, pixels: Array, valid: Bool | None = None) -> Intensities:
+        grid = _grid(self.labels)
+        tiles = (
+            repeat(None) if a is None else grid.windows(a) for a in (self.labels, pixels, valid)
+        )
+        tasks = list(map(later, repeat(tile_intensities), *tiles))
+        return combine_intensities(compute(tasks, "measuring", None))
 
 
 def leaf_areas(leaves: Any) -> Float64:
     return _tally(leaves + 1).pixels.astype(np.float64)
 
 
-def _tally(labels: Any, pixels: Any = None, foreground: Any = None) -> Tally:
-    grid = Grid(labels.chunks, (0,) * labels.ndim)
-    rimmed = grid._replace(halo=(1,) * labels.ndim).windows(labels, beyond=0)
-    others = (repeat(None) if a is None else grid.windows(a) for a in (pixels, foreground))
-    origins = (tile.origin for tile in grid.tiles())
-    tasks = list(map(later, repeat(tally_tile), rimmed, *others, origins))
+def _grid(labels: Any, halo: int = 0) -> Grid:
+    return Grid(labels.chunks, (halo,) * labels.ndim)
+
+
+def _tally(labels: Any) -> Tally:
+    grid = _grid(labels, halo=1)
+    tiles = zip(grid.windows(labels, beyond=0), grid.tiles(), strict=True)
+    tasks = [later(tally_tile, rimmed, tile.origin) for rimmed, tile in tiles]
     return combine(compute(tasks, "measuring", None))
 
 

@@ -5,12 +5,11 @@ from typing import Literal
 
 from gcut.types.errors import GcutError, InputError
 
-Extra = Literal["dask", "deep", "geo", "heif", "medical", "microscopy"]
+Extra = Literal["dask", "deep", "heif", "medical", "microscopy"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("dask", "distributed", "zarr"),
     "deep": ("torch", "transformers"),
-    "geo": ("pyogrio", "shapely"),
     "heif": ("pillow_heif",),
     "medical": ("SimpleITK",),
     "microscopy": ("bioio", "bioio_czi", "bioio_lif", "bioio_nd2"),

@@ -20,3 +20,10 @@ def renumbered(labels: Array) -> tuple[Array, Int32]:
     starts, lengths = find_runs(flat)
     present, places = np.unique(flat[starts], return_inverse=True)
     return present, places.astype(np.int32).repeat(lengths).reshape(labels.shape)
+
+
+def expand_runs(starts: Int64, lengths: Int64) -> Int64:
+    """Every index of each run in turn."""
+    ends = lengths.cumsum()
+    indices: Int64 = np.repeat(starts + lengths - ends, lengths) + np.arange(lengths.sum())
+    return indices

@@ -6,6 +6,7 @@ import struct
 from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,6 +22,8 @@ from gcut.io.folders import is_zarr
 from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
+
+Level = tuple[tuple[int, ...], tuple[float, ...]]  # Its shape, and its pixel in the finest's
 
 _SMALL_CHUNK, _MOST_SMALL_CHUNKS = 1024, 10_000  # Each takes most of a millisecond.
 _OTHER_AXIS = "U"
@@ -73,6 +76,27 @@ def folder_of(node: Any) -> Path | None:
     return (node.store.root / node.path).absolute() if isinstance(node.store, LocalStore) else None
 
 
+def pyramid_of(path: Path, series: int) -> list[Level]:
+    """The levels of an OME-Zarr image. There are none for a bare array."""
+    node = next(islice(_images(path), series, None), None)
+    if not isinstance(node, zarr.Group):
+        return []
+    multiscale = _ome(node)["multiscales"][0]
+    letters = _letters(_axes(multiscale))
+    spatial = [letters.index(letter) for letter in "ZYX" if letter in letters]
+    levels = multiscale["datasets"]
+    shapes = np.array([cast(Any, node[level["path"]]).shape for level in levels])
+    # The scale is the first transformation. Before version 0.4 there is none.
+    scales = np.array(
+        [
+            (level.get("coordinateTransformations") or [{}])[0].get("scale", shapes[0] / shape)
+            for level, shape in zip(levels, shapes, strict=True)
+        ]
+    )
+    factors = (scales[:, spatial] / scales[0, spatial]).tolist()
+    return list(zip(map(tuple, shapes[:, spatial].tolist()), map(tuple, factors), strict=True))
+
+
 def _images(path: Path) -> Iterator[Any]:
     node = zarr.open(LocalStore(path, read_only=True), mode="r")
     if isinstance(node, zarr.Array) or "multiscales" in _ome(node):
@@ -106,8 +130,7 @@ def _decode_multiscale(group: zarr.Group, request: Request) -> Raster:
         raise InputError(f"OME-Zarr is read up to version 0.5, but this is {ome.get('version')}")
     finest = multiscale["datasets"][0]
     stored = _stored(group[finest["path"]])
-    # Before version 0.4 axes were bare names, and before 0.3 always these five.
-    axes = [{"name": a} if isinstance(a, str) else a for a in multiscale.get("axes", "tczyx")]
+    axes = _axes(multiscale)
     if len(axes) != len(stored.shape):
         raise ValueError(f"it names {len(axes)} axes, but its array has {len(stored.shape)}")
     part = request.find(stored, _letters(axes))
@@ -125,6 +148,11 @@ def _decode_multiscale(group: zarr.Group, request: Request) -> Raster:
     offset = tuple(length / size if size else 0.0 for length, size in pairs)
     raster = _named(request.fetch(part), (ome.get("omero") or {}).get("channels") or ())
     return replace(raster, spacing=spacing, unit=unit, offset=offset if any(offset) else None)
+
+
+def _axes(multiscale: Mapping[str, Any]) -> list[Mapping[str, str]]:
+    """Before version 0.4 axes were bare names, and before 0.3 always these five."""
+    return [{"name": a} if isinstance(a, str) else a for a in multiscale.get("axes", "tczyx")]
 
 
 def _letters(axes: Sequence[Mapping[str, str]]) -> str:

@@ -2,8 +2,9 @@
 
 from collections import deque
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import zarr
@@ -11,9 +12,10 @@ from zarr.abc.buffer import Buffer
 from zarr.codecs import ZstdCodec
 from zarr.storage import LocalStore
 
+from gcut.io.decoders.zarrs import Level, pyramid_of
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.labels import label_type
-from gcut.io.folders import sealed
+from gcut.io.folders import is_zarr, sealed
 from gcut.io.units import UNITS
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array, is_lazy
@@ -36,15 +38,48 @@ class _Draft(LocalStore):
 
 
 def write_ome_zarr(result: Segmentation, path: Path) -> None:
-    """Each level takes every other row and column of the last. The group's metadata comes last."""
+    """Each level is sampled from the last. The group's metadata comes last."""
     image, dtype = result.image, label_type(result)
     labels: Any = result.labels
     path.mkdir()
-    levels = [_write_level(labels, dtype, path / "0")]
-    while max(levels[-1].shape[-2:]) > _COARSEST_SIDE:
-        labels = (_read_back(levels[-1]) if is_lazy(labels) else labels)[..., ::2, ::2]
-        levels.append(_write_level(labels, dtype, path / str(len(levels))))
-    zarr.create_group(_Draft(path), attributes=sealed(path, {"ome": _metadata(image, len(levels))}))
+    pyramid = _pyramid(image)
+    level = _write_level(labels, dtype, path / "0")
+    for number, ((_, finer), (shape, factors)) in enumerate(pairwise(pyramid), 1):
+        labels = _read_back(level) if is_lazy(labels) else labels
+        for axis, step in enumerate(np.divide(factors, finer)):
+            if shape[axis] < labels.shape[axis]:
+                kept = (np.arange(shape[axis]) * step + 1e-6).astype(np.intp)
+                labels = np.take(labels, kept.clip(max=labels.shape[axis] - 1), axis)
+        level = _write_level(labels, dtype, path / str(number))
+    metadata = _metadata(image, [factors for _, factors in pyramid])
+    zarr.create_group(_Draft(path), attributes=sealed(path, {"ome": metadata}))
+
+
+def list_in_labels(path: Path) -> None:
+    """Name labels in their image's `labels` group, where viewers look for them."""
+    if (path.absolute().parents[1] / "zarr.json").exists():  # An older format cannot hold this one.
+        group = zarr.open_group(path.parent, mode="a", zarr_format=3)
+        ome = cast(dict[str, Any], group.attrs.get("ome", {"version": "0.5"}))
+        names = dict.fromkeys([*ome.get("labels", ()), path.name])
+        group.attrs["ome"] = ome | {"labels": list(names)}
+
+
+def _pyramid(image: Image) -> list[Level]:
+    """That of the image's own OME-Zarr, as labels below it must have, or else one of halves."""
+    if image.source and image.source.is_absolute() and is_zarr(image.source):
+        n_axes, levels = (
+            len(image.shape),
+            pyramid_of(image.source, image.selection.get("series", 0)),
+        )
+        levels = [(shape[-n_axes:], factors[-n_axes:]) for shape, factors in levels]
+        if levels and levels[0][0] == image.shape:
+            return levels
+    *depth, height, width = image.shape
+    n_halvings = ((max(height, width) - 1) // _COARSEST_SIDE).bit_length()
+    return [
+        ((*depth, -(-height // step), -(-width // step)), (*[1] * len(depth), step, step))
+        for step in (2**level for level in range(n_halvings + 1))
+    ]
 
 
 def _read_back(level: Any) -> Any:
@@ -77,13 +112,13 @@ def _write_block(level: Any, block: Array, corner: Corner) -> None:
     level[*(slice(at, at + side) for at, side in zip(corner, block.shape, strict=True))] = block
 
 
-def _metadata(image: Image, n_levels: int) -> dict[str, Any]:
+def _metadata(image: Image, factors: list[tuple[float, ...]]) -> dict[str, Any]:
     unit = {"unit": UNITS[image.unit].ngff_name} if image.unit in UNITS else {}
-    *depth, height, width = spacing = image.spacing or (1.0,) * len(image.shape)
+    spacing = image.spacing or (1.0,) * len(image.shape)
     # Every level has the same first pixel, and a translation places its centre.
     shift = np.multiply(image.offset or 0, spacing).tolist()
     moves = [{"type": "translation", "translation": shift}] if image.offset else []
-    scales = ([*depth, height * 2**level, width * 2**level] for level in range(n_levels))
+    scales = np.multiply(factors, spacing).tolist()
     multiscale = {
         "name": "regions",
         "axes": [{"name": name, "type": "space", **unit} for name in "zyx"[-len(image.shape) :]],

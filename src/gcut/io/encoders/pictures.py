@@ -1,12 +1,11 @@
 """Overlays and cut-outs as PNG."""
 
 import re
-import stat
 from pathlib import Path
-from zipfile import ZipFile, ZipInfo
 
 import imagecodecs
 
+from gcut.io.encoders.archives import write_zip
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array
 
@@ -23,11 +22,8 @@ def write_cutouts(result: Segmentation, path: Path) -> None:
     """Members bear the image's name, so that many archives unpack into one folder."""
     stem = re.sub(r"[^\w-]", "_", Path(result.image.name or "region").stem)
     digits = len(str(result.n_regions))
-    with ZipFile(path, "x") as archive:
-        for label, piece in enumerate(result.cutouts(), 1):
-            member = ZipInfo(f"{stem}-{label:0{digits}}.png")  # With no date, so that runs agree
-            member.external_attr = (stat.S_IFREG | 0o644) << 16
-            archive.writestr(member, png_bytes(piece))
+    pieces = enumerate(result.cutouts(), 1)
+    write_zip(path, ((f"{stem}-{n:0{digits}}.png", png_bytes(piece)) for n, piece in pieces))
 
 
 def png_bytes(picture: Array) -> bytes:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from gcut import __version__
+from gcut.io.listing import Listing
 from gcut.types.arrays import is_lazy
 
 if TYPE_CHECKING:
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
 RECORD_VERSION = 1
 
 
-def write_record(result: "Segmentation", path: Path) -> None:
-    path.write_bytes(record_json(result))
+def write_record(listing: Listing, path: Path) -> None:
+    path.write_bytes(record_json(listing))
 
 
-def record_json(result: "Segmentation") -> bytes:
+def record_json(listing: Listing) -> bytes:
+    result, measured = listing.result, listing.measured
     image, hierarchy = result.image, result.scales
     sides = ("depth", "height", "width")[-len(image.shape) :]
     record = {
@@ -41,6 +43,13 @@ def record_json(result: "Segmentation") -> bytes:
             "epsg": image.georeference.epsg if image.georeference else None,
             "selection": image.selection,
         },
+        "measured": measured
+        and {
+            "name": measured.name,
+            "bands": measured.band_names,
+            "scale_and_offset_applied": measured.calibration or None,
+        },
+        "simplify": listing.simplify,
         "settings": result.settings,
         "derived": result.derived,
         "edits": [edit._asdict() for edit in result.edits],
@@ -59,7 +68,7 @@ def _count_masked(result: "Segmentation") -> int:
     """Lazy labels are at hand, whereas a lazy mask would mean reading the image again."""
     if (valid := result.image.valid) is None:
         return 0
-    count = np.count_nonzero(~valid if result.settings.get("objects") else result.labels == 0)
+    count = np.count_nonzero(~valid if result.holds_objects else result.labels == 0)
     return int(cast(Any, count).compute(scheduler="threads") if is_lazy(count) else count)
 
 
