@@ -7,6 +7,8 @@ from skimage.segmentation import relabel_sequential
 import gcut
 from gcut.io.encoders.record import record_json
 from gcut.io.listing import Listing
+from gcut.io.outputs import OUTPUTS
+from gcut.types.extras import has_extra
 from tests.results import tiled
 
 
@@ -46,6 +48,16 @@ def test_a_region_is_background_if_most_of_it_is_not_foreground(result, truth, f
     assert known.merge(2, 3).table()["background"].tolist() == [True, False, False, True]
     assert known.at(1).objects().n_regions == 0
     assert len(known.at(1).objects().table()["label"]) == 0
+
+
+@pytest.mark.parametrize("form", [lambda result: result, tiled])
+def test_every_output_is_written_when_there_is_no_object(result, form, tmp_path):
+    none = form(result).at(1).objects()
+    for output in OUTPUTS.values():
+        if not output.extra or has_extra(output.extra):
+            gcut.write(none, tmp_path / f"a{output.suffix}", extra="solidity", simplify=1)
+    assert (tmp_path / "a.csv").read_text().count("\n") == 1
+    assert not gcut.read(tmp_path / "a.labels.tif").pixels.any()
 
 
 def test_objects_can_be_edited_and_never_take_in_the_background(result, truth):

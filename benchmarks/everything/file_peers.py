@@ -217,6 +217,12 @@ def _rois(path: Path, labels: Int32, pixels: UInt8) -> None:
     roiwrite(path.with_suffix(".zip"), map(ImagejRoi.frompoints, rings), mode="w")
 
 
+def _scan(path: Path, labels: Int32, _: UInt8) -> None:
+    import SimpleITK
+
+    SimpleITK.WriteImage(SimpleITK.GetImageFromArray(labels.astype(np.uint16)), path)
+
+
 def _coco(path: Path, labels: Int32, _: UInt8) -> None:
     from pycocotools import mask
 
@@ -245,6 +251,7 @@ WRITERS: dict[str, dict[str, Writer]] = {
     "zarr": {"Zarr, level by level": _zarr_pyramid},
     "png": {"OpenCV": lambda path, labels, _: path.write_bytes(_png(labels.astype(np.uint16)))},
     "npy": {"NumPy": lambda path, labels, _: np.save(path, labels)},
+    **{name: {"SimpleITK": _scan} for name in ("nifti", "nii", "nrrd", "mrc")},
     "overlay": {"NumPy, OpenCV": lambda path, *given: path.write_bytes(_outlined(*given))},
     "mean": {"NumPy, OpenCV": _mean_colours},
     "cutouts": {"SciPy, OpenCV": _cutouts},

@@ -70,8 +70,16 @@ def test_they_follow_failed_mended_changed_and_removed_inputs():
     segment("in", "-o", "out", "--clear-border")  # Earlier kinds of output are kept up to date.
     assert [count for _, count, _ in counts()] == ["3", "2"]
     save_squares("in/c.tif", 2)
-    segment("in", "-o", "out", "--clear-border")  # They would lack this image.
-    assert not list(Path("out/batch").glob("[!.]*"))
+    segment("in", "-o", "out", "--clear-border")  # The others would lack this image.
+    assert [path.name for path in Path("out/batch").glob("[!.]*")] == ["images.csv"]
+    assert len(counts()) == 3
+
+
+def test_an_image_that_lacks_a_bands_file_is_listed_as_failed():
+    for name in ("A_w1", "A_w2", "B_w1"):
+        save_squares(f"plate/{name}.tif", 2, n_bands=1)
+    assert segment("plate", "-o", "out", "--group", "_w1,_w2", "--objects").status == 1
+    assert counts() == [("A_w1.tif", "2", "done"), ("B_w1.tif", "", "failed")]
 
 
 def test_edits_are_neither_lost_nor_mixed_in():

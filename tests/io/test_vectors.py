@@ -14,6 +14,7 @@ import zarr
 from rasterio.features import rasterize
 
 import gcut
+from gcut.types.image import Georeference
 from tests.results import result_of, tangle, tiled
 from tests.scenes import quad, quadrants
 
@@ -60,6 +61,23 @@ def test_a_geopackage_that_cannot_be_made_leaves_nothing(tmp_path):
     with pytest.raises(gcut.OutputError, match="GeoPackage"):
         gcut.write(result, tmp_path / "a.gpkg")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_geopackage_lands_in_a_folder_that_is_named_like_an_archive(tmp_path):
+    gcut.write(result_of(quadrants()), tmp_path / "at last!" / "a.gpkg")
+    assert len(by_gdal((tmp_path / "at last!" / "a.gpkg").rename(tmp_path / "a.gpkg"))[1]) == 4
+
+
+def test_a_measured_map_is_aligned_by_its_place():
+    def placed(pixels, side, left):
+        place = Georeference((side, 0, left, 0, -side, 0), 32633, rasterio.CRS.from_epsg(32633).wkt)
+        return replace(gcut.Image.from_array(pixels), georeference=place)
+
+    result = result_of(quadrants(), placed(quadrants(), 10, 0))
+    table = result.table(placed(np.array([[5, 6], [7, 8]]), 320, 320))
+    np.testing.assert_equal(table["mean_grey"], [np.nan, 5, np.nan, 7])
+    with pytest.raises(gcut.InputError, match="elsewhere"):
+        result.table(placed(quadrants(), 10, 50_000))
 
 
 def test_objects_are_detections_for_qupath(tmp_path):

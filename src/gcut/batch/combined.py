@@ -18,7 +18,7 @@ from gcut.io.encoders.tables import as_text
 from gcut.io.folders import content_digest
 
 FOLDER = "batch"
-FILES = {"images.csv": "table", "regions.csv": "table", "regions.coco.json": "coco"}
+FILES = {"images.csv": "record", "regions.csv": "table", "regions.coco.json": "coco"}
 
 _DIGESTS = ".gcut-digests"
 _STATUS = {State.FAILED: "failed", State.NOT_TRIED: "not tried"}
@@ -29,14 +29,15 @@ def combine(
 ) -> Iterator[Path | str]:
     """Bring the files up to date, and yield each one's path or what is wrong with it.
 
+    Each is made from a kind of output, and is written if that is `asked` for or it is there.
     One that an earlier batch left, and that this one cannot give, is removed.
     """
     folder, done = out / FOLDER, [ending for ending in endings if ending.state not in _STATUS]
     recorded = _recorded(folder)
     for name, kind in FILES.items():
-        if kind not in asked and name not in recorded:
-            continue
         path = folder / name
+        if kind not in asked and not (name in recorded and path.exists()):
+            continue
         found = content_digest(path) if path.exists() else None
         if kind not in asked and not all(kind in ending.kinds for ending in done):
             if found == recorded[name]:
@@ -44,7 +45,7 @@ def combine(
             continue
         parts = {ending.name: output_path(ending.base, kind) for ending in done}
         write: Callable[[Path], None] = partial(_write_summary, endings)
-        if name.startswith("regions"):
+        if kind != "record":
             for ending in (ending for ending in done if parts[ending.name] in ending.edited):
                 yield f"{path} leaves out {parts.pop(ending.name)}, which has been edited"
             write = partial(_join_tables if kind == "table" else join_coco, parts)

@@ -25,8 +25,7 @@ class Measuring:
     clear_border
         As --objects, and leave out those that the image's edge or its mask cuts.
     measure
-        What the table measures, in place of the bands that are segmented: all, bands of the same
-        input separated by commas, or one other image.
+        What the table measures, if not the segmented bands: all, a list of bands, or another image.
     extra
         Slower measures for the table, separated by commas: median, solidity.
     simplify
@@ -45,6 +44,10 @@ class Measuring:
             raise OptionError(f"--simplify must be a number of at least 0, not {self.simplify}")
 
     @property
+    def keeps_objects(self) -> bool:
+        return self.objects or self.clear_border
+
+    @property
     def other_image(self) -> Path | None:
         """The file that `measure` names. A band's name has no extension."""
         path = Path(self.measure or "")
@@ -53,7 +56,7 @@ class Measuring:
     def listing(self, result: "Segmentation", measured: "Image | None", path: str) -> "Listing":
         from gcut.io.listing import Listing
 
-        if self.objects or self.clear_border:
+        if self.keeps_objects:
             result = result.objects(clear_border=self.clear_border)
         return Listing(result, measured, self._extra, self.simplify, path)
 

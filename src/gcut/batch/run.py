@@ -70,8 +70,10 @@ class Batch:
         endings = [ending for ending in self._endings if ending.state is not State.NO_IMAGE]
         for item in self.found.incomplete:
             endings.append(Ending(item.path, distinct_names([item])[0], self._out, State.FAILED))
+        are_counted = "table" in self._kinds or self._recipe.measuring.keeps_objects
+        asked = [*self._kinds, *["record"] * are_counted]
         if endings and not self._is_one_image:
-            yield from combine(endings, self._out, self._kinds, self._staging, self._overwrite)
+            yield from combine(endings, self._out, asked, self._staging, self._overwrite)
 
     def close(self) -> None:
         """Remove unfinished files. It may be called at any time, from any thread."""
@@ -99,7 +101,7 @@ class Batch:
         target = Target.inspect(base, source, self._request)
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
-        ending = ending._replace(kinds={*target.current, *kinds}, edited=edited)
+        ending = ending._replace(kinds={*target.current, *kinds, "record"}, edited=edited)
         if target.record and target.is_current and not kinds and not self._overwrite:
             return ending._replace(state=State.ALREADY_DONE, n_regions=target.record.n_regions)
         with self._budget.admit(lambda: self._recipe.start(*item.files)) as (started, share):

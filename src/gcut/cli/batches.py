@@ -43,24 +43,24 @@ def run_batch(
             advance()
         combined = list(batch.combine())
     problems = [problem for problem in combined if isinstance(problem, str)]
+    for problem in problems:
+        complain(problem)
 
     left_out = found.left_out + [e.path for e in endings if e.state is State.NO_IMAGE]
     endings = [ending for ending in endings if ending.state is not State.NO_IMAGE]
     if endings:
         note_left_out(left_out)
     if len(endings) == 1:
-        measuring = recipe.measuring
-        _tell_of_one(
-            endings[0], out, "object" if measuring.objects or measuring.clear_border else "region"
-        )
+        _tell_of_one(endings[0], out, "object" if recipe.measuring.keeps_objects else "region")
     elif endings:
         counts = Counter(ending.state for ending in endings)
         parts = [f"{counts[state]:,} {words}" for state, words in _WORDS.items() if counts[state]]
         say(f"{len(endings):,} {recipe.noun}: {', '.join(parts)}. The outputs are in {out}")
     elif not found.problems:
         complain(f"no {recipe.noun} were found")
-    for line in combined:
-        complain(line) if isinstance(line, str) else say(f"  {line}")
+    for written in combined:
+        if isinstance(written, Path):
+            say(f"  {written}")
     return int(
         not endings or bool(found.problems + problems) or any(ending.problem for ending in endings)
     )

@@ -17,6 +17,7 @@ from gcut.types.errors import OptionError, OutputError
 from gcut.types.extras import Extra, require_extra
 from gcut.types.image import Image
 from gcut.types.measures import checked_extra
+from gcut.types.method import check
 
 if TYPE_CHECKING:
     from gcut.io.reading import ImageSource
@@ -128,6 +129,7 @@ def write(
     path, image = Path(path), result.image
     output = output_for(path)
     output.check(image)
+    check("simplify", simplify, float, low=0)
     measured = None
     if measure is not None:
         from gcut.io.measured import as_measured

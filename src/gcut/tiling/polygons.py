@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import dask.config
 import numpy as np
 import shapely
 
@@ -23,7 +24,8 @@ def stream_polygons(labels: Any, tally: Tally, simplify: float) -> Iterator[Poly
     `LONGEST_OUTLINE` are given as they come, since no reader could hold it as one polygon.
     """
     tiles = list(Grid(labels.chunks, (0, 0)).tiles())
-    blocks, n_threads = labels.to_delayed().ravel(), available_cores()
+    blocks = labels.to_delayed().ravel()
+    n_threads = dask.config.get("num_workers", None) or available_cores()
     is_too_long = np.append(False, tally.faces.sum(axis=1) > LONGEST_OUTLINE)
     starts, stops = (np.vstack([(0, 0), ends]) for ends in (tally.starts, tally.stops))
     waiting: defaultdict[int, list[Any]] = defaultdict(list)
