@@ -64,27 +64,29 @@ def test_complex_values_are_named_as_the_cause(tmp_path, tags):
 
 FORK = """
 import os, signal, sys, threading, time
-from gcut import read
+import gcut
 
 class Slow:
     def find_spec(self, name, *_):
-        if name == "imagecodecs._jpeg8" and not loading.is_set():
+        if name.startswith(sys.argv[2]) and not loading.is_set():
             loading.set()
             time.sleep(0.3)
 
 loading = threading.Event()
 sys.meta_path.insert(0, Slow())
-threading.Thread(target=read, args=sys.argv[1:]).start()
+threading.Thread(target=lambda: gcut.read(sys.argv[1])).start()
 assert loading.wait(60)
 if not os.fork():
     signal.alarm(20)
-    read(sys.argv[1])
+    gcut.read(sys.argv[1])
     os._exit(0)
 assert os.wait()[1] == 0
 """
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_child_that_is_forked_while_a_codec_loads_can_read(tmp_path):
+@pytest.mark.parametrize("module", ["imagecodecs._j", "tifffile", "rasterio"])
+def test_a_child_that_is_forked_while_a_library_loads_can_read(tmp_path, module):
     PIL.Image.new("RGB", (8, 8)).save(tmp_path / "a.jpg")
-    subprocess.run([sys.executable, "-c", FORK, tmp_path / "a.jpg"], check=True)
+    (tmp_path / "a.jgw").write_text("1 0 0 -1 5 5")
+    subprocess.run([sys.executable, "-c", FORK, tmp_path / "a.jpg", module], check=True, timeout=60)

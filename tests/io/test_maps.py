@@ -222,3 +222,15 @@ def test_a_photo_is_read_without_gdal():
     save_stripes("a.tif")
     script = "import gcut, sys; gcut.read('a.tif'); assert 'rasterio' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_gdal_stays_offline_even_past_the_check_of_names(server, monkeypatch):
+    address, asked = server
+    monkeypatch.setattr("gcut.io.decoders.maps.files_read_with", lambda path: [path])
+    for variable in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(variable, raising=False)
+    for name in (address, f"/vsicurl/{address}", f"/vsicurl_streaming/{address}"):
+        Path("a.vrt").write_text(vrt((name, "Byte", 0)).replace('VRT="1"', 'VRT="0"'))
+        with pytest.raises(gcut.InputError):
+            gcut.read("a.vrt")
+    assert not asked

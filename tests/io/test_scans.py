@@ -76,6 +76,15 @@ def test_a_scan_that_is_cut_short_is_refused(ending):
         gcut.read(path)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_text_is_refused_and_not_handed_to_itk():
+    sitk.WriteImage(scan(), "a.nii")
+    with pytest.raises(gcut.InputError, match="not valid UTF-8"):
+        gcut.read(Path("a.nii").rename("\udce9.nii"))
+    with pytest.raises(gcut.OutputError, match="not valid UTF-8"):
+        gcut.write(result_of(VOLUME > 0), "\udce9/labels.nii")
+
+
 def test_a_mask_that_is_stored_the_other_way_up_is_turned():
     sitk.WriteImage(scan(), "a.nii")
     inside = np.indices(VOLUME.shape).sum(axis=0) < 30

@@ -18,6 +18,7 @@ from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS
 from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
+from gcut.io.side_files import SideFiles
 from gcut.methods import check_use_of_markers
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError, OptionError
@@ -35,7 +36,8 @@ def is_image(path: Path) -> bool:
     """Whether this is a Zarr or is named as an image, and is none that gcut made."""
     name = path.name.lower()
     is_named_so = name.endswith(tuple(IMAGE_SUFFIXES)) and not name.endswith(SHEET_SUFFIX)
-    return (is_named_so or is_store(path)) and not is_output(path)
+    is_envi = name.endswith((".dat", ".raw")) and bool(SideFiles.of(path).header)
+    return (is_named_so or is_envi or is_store(path)) and not is_output(path)
 
 
 class Started(NamedTuple):

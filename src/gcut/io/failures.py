@@ -1,17 +1,18 @@
 """Turning whatever a decoder raises or logs into one line that names the file."""
 
+import errno
 import logging
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from os import PathLike
+from pathlib import Path
 
+from gcut.runtime.forks import process_lock
 from gcut.types.errors import GcutError, InputError
 
 _logged_errors: ContextVar[list[str] | None] = ContextVar("logged_errors", default=None)
-settings_lock = threading.RLock()
 
 
 class UnknownFormatError(InputError):
@@ -44,10 +45,17 @@ def blaming(path: str | PathLike[str] | None) -> Iterator[None]:
         _logged_errors.reset(token)
 
 
+def text_path(path: Path) -> str:
+    """For GDAL and ITK. ITK would end the process on a name that is not UTF-8."""
+    if str(path).encode(errors="replace").decode() != str(path):
+        raise OSError(errno.EILSEQ, "its path is not valid UTF-8, as this format's library needs")
+    return str(path)
+
+
 @contextmanager
 def unwarned() -> Iterator[None]:
     """Silence the libraries' warnings. That is a setting of the process, so threads take turns."""
-    with settings_lock, warnings.catch_warnings():
+    with process_lock, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="PIL|rasterio|gcut")
         yield
 

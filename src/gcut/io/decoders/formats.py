@@ -19,6 +19,7 @@ from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
 from gcut.io.limits import PICTURE_SUFFIXES
 from gcut.io.side_files import SideFiles, is_dicom, is_vrt, start_of
+from gcut.runtime.forks import process_lock
 from gcut.types.arrays import is_lazy
 from gcut.types.errors import InputError
 from gcut.types.extras import require_extra
@@ -51,7 +52,8 @@ def is_one_scan(paths: Sequence[Path]) -> bool:
     if not all(map(is_dicom, paths)):
         return False
     require_extra("medical", "reading DICOM")
-    from gcut.io.decoders.scans import dicom_series
+    with process_lock:
+        from gcut.io.decoders.scans import dicom_series
 
     return len(dicom_series(paths)) < len(paths)
 
@@ -67,7 +69,8 @@ def _decode_by_content(path: Path, request: Request) -> Raster:
                 return _decode_scan(slices, request, "GDCM")
             raise InputError("this is a folder, and has no Zarr metadata or DICOM files")
         require_extra("dask", "reading Zarr")
-        from gcut.io.decoders.zarrs import decode_zarr
+        with process_lock:
+            from gcut.io.decoders.zarrs import decode_zarr
 
         return decode_zarr(path, request)
     if not S_ISREG(mode):  # Opening a pipe would wait for ever.
@@ -78,20 +81,23 @@ def _decode_by_content(path: Path, request: Request) -> Raster:
         return _decode_scan([path], request, reader)
     if plugin := next((name for name, mark in _MICROSCOPES.items() if re.match(mark, start)), None):
         require_extra("microscopy", f"reading {plugin.upper()}")
-        from gcut.io.decoders.microscopes import decode_microscopy
+        with process_lock:
+            from gcut.io.decoders.microscopes import decode_microscopy
 
         return decode_microscopy(path, request, plugin)
     if start.startswith(_TIFF_STARTS):
         return decode_tiff(path, request)
     sides = SideFiles.of(path)
     if driver := _map_driver(path, start, sides):
-        from gcut.io.decoders.maps import decode_map
+        with process_lock:
+            from gcut.io.decoders.maps import decode_map
 
         return decode_map(path, request, driver)
     raster = _decode_plain(path, request, start)
     if not sides.tell_of_a_map:
         return raster
-    from gcut.io.decoders.maps import on_the_map
+    with process_lock:
+        from gcut.io.decoders.maps import on_the_map
 
     return on_the_map(raster, path, request)
 
@@ -112,13 +118,16 @@ def _scan_reader(path: Path, start: bytes) -> str | None:
 
 def _decode_scan(paths: Sequence[Path], request: Request, reader: str) -> Raster:
     require_extra("medical", "reading DICOM, NIfTI, NRRD or MRC")
-    from gcut.io.decoders.scans import decode_scan
+    with process_lock:
+        from gcut.io.decoders.scans import decode_scan
 
     return decode_scan(paths, request, reader)
 
 
 def _map_driver(path: Path, start: bytes, sides: SideFiles) -> str | None:
     """ENVI's data starts with no mark, and is known by the header beside it."""
+    if start.startswith(b"ENVI") and sides.header == path:
+        raise UnknownFormatError("this is an ENVI header: give the data file beside it")
     if is_vrt(start):
         return "VRT"
     has_header = sides.header not in (None, path) and path.suffix.lower() not in PICTURE_SUFFIXES

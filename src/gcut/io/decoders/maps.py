@@ -17,7 +17,7 @@ from rasterio.windows import Window
 from gcut.io.decoders.part import Index, Part, axis_letter
 from gcut.io.decoders.raster import Raster, is_measurement
 from gcut.io.decoders.request import Request
-from gcut.io.failures import blaming, unwarned
+from gcut.io.failures import blaming, text_path, unwarned
 from gcut.io.georeferences import code_and_text, georeference_of, map_spacing
 from gcut.io.side_files import SideFiles, files_read_with, start_of
 from gcut.types.arrays import Array, is_lazy
@@ -26,7 +26,7 @@ from gcut.types.image import RGB, Georeference
 
 # Should a file name an address in a way that `files_read_with` does not know, nothing is fetched.
 _OFFLINE = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHON": "NO"}
-_OFFLINE |= dict.fromkeys(("GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY"), "offline://gcut.invalid")
+_OFFLINE |= dict.fromkeys(("GDAL_HTTP_PROXY", "GDAL_HTTPS_PROXY"), "offline://")  # curl rejects it.
 _PICTURE_DRIVERS = ("GTiff", "JPEG", "PNG", "BMP", "GIF", "WEBP", "PNM")
 _PLACEHOLDER = re.compile(r"(Band|Layer)[ _]\d+")
 
@@ -107,7 +107,7 @@ def _source_of(path: Path, *drivers: str, page: int = 0) -> Source:
     files_read_with(path)
     if (mask := SideFiles.of(path).mask) and not start_of(mask).startswith((b"II", b"MM")):
         raise InputError(f"{mask.name}: a mask beside an image must be a TIFF")
-    return Source(f"GTIFF_DIR:{page + 1}:{path}" if page else str(path), drivers)
+    return Source(f"GTIFF_DIR:{page + 1}:" * bool(page) + text_path(path), drivers)
 
 
 def _bands(source: Source, dataset: Any) -> Bands:

@@ -1,9 +1,7 @@
 """Photos and web pictures: Pillow reads the header, and the pixels unless it would lose some."""
 
 import math
-import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +15,7 @@ from PIL.ImageFile import ImageFile
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
 from gcut.io.decoders.raster import ORIENTATION_TAG, ColourModel, Raster, split_alpha
 from gcut.io.decoders.request import Request
-from gcut.io.failures import settings_lock, unwarned
+from gcut.io.failures import unwarned
 from gcut.runtime.threads import available_cores
 from gcut.types.arrays import Array
 from gcut.types.extras import require_extra
@@ -26,15 +24,6 @@ from gcut.types.strips import row_strips
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF")
 _JPEG_SPACES = {"RGB": "RGB", "L": "GRAYSCALE"}
 _END_OF_JPEG = b"\xff\xd9"
-
-# A forked child would wait for ever for a lock that another thread held, as imagecodecs does
-# while it loads a codec. So a fork waits for them.
-if hasattr(os, "register_at_fork"):
-    for _lock in (vars(sys.modules["imagecodecs.imagecodecs"]).get("_LOCK"), settings_lock):
-        if _lock:
-            os.register_at_fork(
-                before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-            )
 
 
 def decode_picture(file: BinaryIO, request: Request) -> Raster:

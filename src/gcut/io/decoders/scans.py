@@ -17,7 +17,7 @@ import SimpleITK as sitk  # noqa: N813
 from gcut.io.decoders.part import Index
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
-from gcut.io.failures import UnknownFormatError, blaming
+from gcut.io.failures import UnknownFormatError, blaming, text_path
 from gcut.io.side_files import start_of
 from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
@@ -137,7 +137,7 @@ def _slice_order(headers: Sequence[Any]) -> tuple[Array, float | None]:
 def _header(path: Path, reader: str) -> Iterator[Any]:
     file = sitk.ImageFileReader()
     file.SetImageIO(f"{reader}ImageIO")
-    file.SetFileName(str(path))
+    file.SetFileName(text_path(path))
     try:
         file.ReadImageInformation()
         yield file

@@ -14,6 +14,7 @@ from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff_metadata import band_names, pixel_size
 from gcut.io.decoders.tiff_pixels import stored_series
 from gcut.io.side_files import SideFiles
+from gcut.runtime.forks import process_lock
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import InputError
 from gcut.types.image import RGB
@@ -44,7 +45,8 @@ def decode_tiff(path: Path, request: Request) -> Raster:
         if page.photometric not in _MODELS:
             raise InputError("raw camera data is not read: export the photo as TIFF or JPEG")
         if is_map := _is_map(tiff, page) or SideFiles.of(path).tell_of_a_map:
-            from gcut.io.decoders import maps
+            with process_lock:
+                from gcut.io.decoders import maps
         names, nodata = maps.tiff_bands(path, page.index) if is_map else ((), None)
         axes, index = request.locate(_axes(tiff, series, request), series.shape)
         part = Part(stored_series(series, index, nodata or 0), axes, index)

@@ -7,6 +7,7 @@ import numpy as np
 import SimpleITK as sitk  # noqa: N813
 
 from gcut.io.encoders.labels import label_type
+from gcut.io.failures import text_path
 from gcut.io.units import conversion
 from gcut.segmentation import Segmentation
 from gcut.types.image import Geometry
@@ -27,7 +28,7 @@ def _write(ending: str, unit: str | None, result: Segmentation, path: Path) -> N
     scan.SetDirection(direction)
     named = path.with_name(path.name + ending)  # ITK takes the format from the name.
     try:
-        sitk.WriteImage(scan, named, useCompression=ending in (".nii.gz", ".nrrd"))
+        sitk.WriteImage(scan, text_path(named), useCompression=ending in (".nii.gz", ".nrrd"))
     except RuntimeError as error:
         raise OSError(str(error).rpartition("): ")[2].strip()) from None
     named.rename(path)
