@@ -1,4 +1,4 @@
-"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures MICROGRAPH MAP"""
+"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures MICROGRAPH MAP SENTINEL"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,13 +23,14 @@ METHODS = {
 _GAP, _HEADING = 6, 28
 
 
-def main(folder: Path, micrograph: Path, scene: Path) -> None:
+def main(folder: Path, micrograph: Path, scene: Path, sentinel: Path) -> None:
     folder.mkdir(exist_ok=True)
     sheets = {
         "methods": methods(),
         "cutouts": cutouts(),
         "micrograph": before_and_after(micrograph),
         "map": before_and_after(scene),
+        "parcels": before_and_after(sorted(sentinel.glob("*.jp2")), sentinel / "area.geojson"),
         "volume": volume(),
         "markers": markers(),
     }
@@ -53,8 +54,8 @@ def cutouts() -> PIL.Image.Image:
     return sheet(headings, [outlined(photo, result), *(pieces[row] for row in largest)], (240, 160))
 
 
-def before_and_after(path: Path) -> PIL.Image.Image:
-    result = gcut.segment(path)
+def before_and_after(files: Path | list[Path], mask: Path | None = None) -> PIL.Image.Image:
+    result = gcut.segment(files, mask=mask)
     plain = result.at(1).overlay()
     panels = [plain, outlined(plain, result)]
     return sheet(["Image", f"{result.n_regions} regions"], panels, (420, 420))

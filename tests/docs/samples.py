@@ -4,10 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import shapely
 import tifffile
 import zarr
 from PIL import ImageDraw
 from skimage import data
+
+from tests.scans import balls, save_series
 
 _UTM_33N = [
     (33550, "d", 3, (10, 10, 0)),
@@ -17,7 +20,7 @@ _UTM_33N = [
 
 
 def make_samples(folder: Path) -> None:
-    for name in ("holiday", "photos", "plates/a", "truth"):
+    for name in ("holiday", "photos", "plates/a", "truth", "cells", "sentinel-2"):
         (folder / name).mkdir(parents=True)
     rng = np.random.default_rng(0)
 
@@ -44,3 +47,11 @@ def make_samples(folder: Path) -> None:
         tifffile.imwrite(folder / name, stack[5])
     zarr.save_array(folder / "mosaic.zarr", stack[5])
     PIL.Image.fromarray(np.hypot(rows - 48, columns - 48)[0] < 46).save(folder / "well.png")
+
+    for band in range(3):
+        tifffile.imwrite(folder / f"cells/f00d{band}.tif", stack[5] >> band)
+        name = f"sentinel-2/T33SWV_B0{4 - band}_10m.tif"
+        tifffile.imwrite(folder / name, np.asarray(photo)[..., band], extratags=_UTM_33N)
+    area = shapely.box(15.002, 36.135, 15.02, 36.143)
+    (folder / "sentinel-2/area.geojson").write_text(shapely.to_geojson(area))
+    save_series(folder / "ct", balls())

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import tifffile
 from rasterio import CRS, Affine, warp
 
 import gcut
@@ -104,6 +105,9 @@ def test_a_mask_and_nodata_beside_the_file():
     assert Path("a.tif.msk").exists()
     for lazy in (False, True):
         assert np.array_equal(gcut.read("a.tif", lazy=lazy).loaded().valid, mask)
+
+    tifffile.imwrite(f"{save_map('c.png', driver='PNG')}.msk", mask.astype(np.uint8))  # No flags
+    assert np.array_equal(gcut.read("c.png").valid, mask)
 
     with rasterio.open("b.tif", "w", "GTiff", 64, 64, 1, dtype="int16") as file:
         file.write(np.where(mask, 5, -9999), 1)

@@ -170,16 +170,20 @@ def _described(
     request: Request,
 ) -> Raster:
     shares_nodata = len(set(map(str, dataset.nodatavals))) == 1
-    flags, sides = dataset.mask_flag_enums[0], SideFiles.of(path)
-    has_mask = flags in ([MaskFlags.per_dataset], [])  # One for all bands, or one for each
-    if sides.mask and not has_mask:
-        raise InputError(f"{sides.mask.name}: GDAL does not take this as the image's mask")
-    if has_mask or not shares_nodata:
-        shape = (1 if flags == [MaskFlags.per_dataset] else dataset.count, *dataset.shape)
-        masks = Bands(source, shape, np.dtype(np.uint8), (1, *dataset.block_shapes[0]), True)
-        whole = Part(masks, "CYX", np.s_[:, :, :])
-        used = replace(request, lazy=is_lazy(raster.samples)).fetch(whole).all(axis=-1)
-        raster = raster.masked(np.broadcast_to(used, raster.samples.shape[:-1]))
+    sides, shape = SideFiles.of(path), raster.samples.shape[:-1]
+    request = Request(request.name, max_pixels=request.max_pixels, lazy=is_lazy(raster.samples))
+    is_one_mask = dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]
+    if sides.mask:
+        with blaming(sides.mask.name):
+            used = decode_map(sides.mask, request, "GTiff").samples.all(axis=-1)
+            if used.shape != shape[-2:]:
+                raise InputError("this mask has another size than the image")
+        raster = raster.masked(np.broadcast_to(used, shape))
+    elif is_one_mask or not shares_nodata:
+        size = (1 if is_one_mask else dataset.count, *dataset.shape)
+        masks = Bands(source, size, np.dtype(np.uint8), (1, *dataset.block_shapes[0]), True)
+        used = request.fetch(Part(masks, "CYX", np.s_[:, :, :])).all(axis=-1)
+        raster = raster.masked(np.broadcast_to(used, shape))
     # Of a stack, every band has the first's. An alpha band comes last.
     lines = np.resize(np.c_[dataset.scales, dataset.offsets], (raster.samples.shape[-1], 2))
     raster = replace(
