@@ -56,6 +56,8 @@ def test_channels_are_named_by_what_differs_and_may_be_binned():
     image = as_image(files, None, "auto")
     assert image.band_names == ("w1", "w12")
     assert np.array_equal(image.pixels[..., 1], doubled(BANDS[1, :24, :32]))
+    numbered = gcut.read([saved(f"a-{n}.tif", BANDS[n]) for n in (1, 2)])
+    assert numbered.band_names == ("channel1", "channel2")
     named = gcut.read(dict(zip(["DAPI", "GFP"], files, strict=True)), bands="gfp")
     assert (named.band_names, named.shape) == (("GFP",), (48, 64))
     with pytest.raises(gcut.OutputError, match="is the image itself"):

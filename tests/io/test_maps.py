@@ -13,6 +13,7 @@ import rasterio
 import rasterio.shutil
 import tifffile
 from rasterio import CRS, Affine, warp
+from rasterio.rpc import RPC
 from scipy.io import netcdf_file
 
 import gcut
@@ -178,6 +179,33 @@ def test_a_scale_and_an_offset_are_applied_and_recorded():
     gcut.write(gcut.load("a.gcut.npz"), "a.json")
     recorded = json.loads(Path("a.json").read_text())["image"]["scale_and_offset_applied"]
     assert recorded == [[2, 0], [1e-4, -0.1]]
+
+
+def test_three_bands_are_scaled_too():
+    image = gcut.read(save_map("a.tif", BANDS[:3], scales=(0.5,) * 3))
+    assert np.array_equal(image.pixels, np.dstack(BANDS[:3]) / 2)
+
+
+def test_a_map_that_follows_another_image_in_its_file():
+    tags = [(33550, "d", 3, (3, 3, 0)), (33922, "d", 6, (0, 0, 0, 7, 9, 0)), (42113, "s", 0, "5")]
+    with tifffile.TiffWriter("a.tif") as tiff:
+        tiff.write(BANDS[0, :7, :9])
+        tiff.write(BANDS[0] % 7, extratags=tags)
+    image = gcut.read("a.tif", series=1)
+    assert image.georeference.transform == (3, 0, 7, 0, -3, 9)
+    assert np.array_equal(image.valid, BANDS[0] % 7 != 5)
+
+
+def test_labels_keep_a_satellites_polynomials():
+    terms = {f"{a}_{b}_coeff": [1.0] * 20 for a in ("line", "samp") for b in ("num", "den")}
+    sizes = {
+        f"{a}_{b}": 2 for a in ("height", "lat", "line", "long", "samp") for b in ("off", "scale")
+    }
+    image = gcut.read(save_map("a.tif", crs=None, transform=None, rpcs=RPC(**terms, **sizes)))
+    gcut.write(result_of(np.ones(image.shape, int), image), "a.gcut.npz")
+    gcut.write(gcut.load("a.gcut.npz"), "labels.tif")
+    with rasterio.open("a.tif") as source, rasterio.open("labels.tif") as labels:
+        assert labels.rpcs == source.rpcs is not None
 
 
 def test_a_unit_key_outranks_the_unit_of_the_code():

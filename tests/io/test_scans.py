@@ -85,6 +85,13 @@ def test_a_name_that_is_not_text_is_refused_and_not_handed_to_itk():
         gcut.write(result_of(VOLUME > 0), "\udce9/labels.nii")
 
 
+def test_a_batch_redoes_an_nrrd_whose_separate_data_has_changed():
+    for volume in (VOLUME, -VOLUME):
+        sitk.WriteImage(scan(volume), "a.nhdr")
+        ran = segment("a.nhdr", "-o", "out")
+        assert (ran.status, "already" in ran.out) == (0, False)
+
+
 def test_a_mask_that_is_stored_the_other_way_up_is_turned():
     sitk.WriteImage(scan(), "a.nii")
     inside = np.indices(VOLUME.shape).sum(axis=0) < 30

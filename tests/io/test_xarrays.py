@@ -26,6 +26,13 @@ def test_names_fill_value_packing_and_place(order, lazy):
     assert np.array_equal(image.loaded().pixels[used], BANDS[:, used].T / 2)
 
 
+def test_packed_values_in_a_zarr(tmp_path):
+    array = xarray.DataArray(BANDS[0] / 2, dims=("y", "x"), name="a")
+    packing = {"a": {"dtype": "i2", "scale_factor": 0.5, "_FillValue": -1}}
+    array.to_zarr(tmp_path / "a.zarr", encoding=packing, consolidated=False)
+    assert np.array_equal(gcut.read(tmp_path / "a.zarr").pixels[..., 0], array)
+
+
 def test_which_axis_holds_what():
     def shape(*dims, channel_axis="auto"):
         return as_image(xarray.DataArray(BANDS, dims=dims), None, channel_axis).pixels.shape

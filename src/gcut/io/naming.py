@@ -32,7 +32,7 @@ class BandPattern:
         if not (found := self._regex.match(stem := without_noise(stem_of(path)))):
             return None
         entry = found.lastindex or 1
-        name = self.parts[entry - 1][0] or found[entry].strip(_SEPARATORS)
+        name = self.parts[entry - 1][0] or band_name(found[entry])
         before, after = stem[: found.start(entry)], stem[found.end(entry) :]
         rest = (before.rstrip(_SEPARATORS) + after).strip(_SEPARATORS)
         return rest, (entry, len(name), name)
@@ -40,6 +40,12 @@ class BandPattern:
     def named(self, paths: Iterable[Path]) -> dict[str, Path]:
         splits = {path: self.split(path) for path in paths}
         return {found[1][2] if found else path.stem: path for path, found in splits.items()}
+
+
+def band_name(part: str) -> str:
+    """A bare number would be taken for a band's place, which counts from 0."""
+    name = part.strip(_SEPARATORS)
+    return f"channel{name}" if name.isdecimal() else name
 
 
 def stem_of(path: Path) -> str:

@@ -1,6 +1,7 @@
-"""The other files that make up a map: those beside it, and those that a VRT names."""
+"""The other files that make up an image: those beside it, and those that it names."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -68,7 +69,10 @@ def is_vrt(start: bytes) -> bool:
 
 
 def _named_by(path: Path) -> Iterator[Path]:
-    if not path.is_file() or not (is_vrt(start_of(path)) or path.name.lower().endswith(".aux.xml")):
+    start = start_of(path) if path.is_file() else b""
+    if apart := re.match(rb"NRRD0(?:.+\n)+?data ?file: *(.+)", start):
+        yield from filter(Path.is_file, [path.parent / os.fsdecode(apart[1].strip())])
+    if not (is_vrt(start) or path.name.lower().endswith(".aux.xml")):
         return
     for node in ElementTree.parse(path).iter():
         entries = {name.lower(): value for name, value in node.items()}

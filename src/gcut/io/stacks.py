@@ -13,7 +13,7 @@ import numpy as np
 from gcut.io.decoders.meaning import Bands, choose_bands
 from gcut.io.failures import blaming
 from gcut.io.grids import on_grid_of
-from gcut.io.naming import stem_of, without_noise
+from gcut.io.naming import band_name, stem_of, without_noise
 from gcut.types.image import Image, name_bands
 
 # Sentinel-2 and Landsat. Both store 0 where they saw nothing, though not every file says so.
@@ -72,7 +72,7 @@ def _differences(stems: Sequence[str]) -> list[str]:
     words = [re.findall(r"[^\W\d_]+\d*|\d+|.", stem) for stem in stems]
     start = _n_shared(words)
     end = _n_shared([each[start:][::-1] for each in words])
-    return ["".join(each[start : len(each) - end]).strip("_-. ") for each in words]
+    return [band_name("".join(each[start : len(each) - end])) for each in words]
 
 
 def _n_shared(lists: Sequence[Sequence[str]]) -> int:

@@ -11,7 +11,7 @@ from gcut.io.decoders.lazy import pixel_by_pixel
 from gcut.io.decoders.raster import Raster
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import OptionError
-from gcut.types.image import RGB, Image, name_bands
+from gcut.types.image import RGB, Calibration, Image, name_bands
 
 Bands = Sequence[int | str] | int | str | None
 
@@ -31,12 +31,9 @@ def to_image(raster: Raster, bands: Bands = None) -> Image:
         pixels, names = pixels[..., chosen], tuple(names[band] for band in chosen)
 
     stored = pixels if is_measured else raster.samples
-    lines = (
-        tuple(raster.calibration[band] for band in chosen)
-        if is_measured and raster.calibration
-        else ()
-    )
-    if calibration := lines if set(lines) - {(1, 0)} else ():
+    calibration: Calibration = ()
+    if raster.model in ("bands", "rgb") and set(raster.calibration) - {(1, 0)}:
+        calibration = tuple(raster.calibration[band] for band in chosen)
         scales, offsets = np.array(calibration, np.result_type(pixels.dtype, np.float32)).T
         pixels = pixel_by_pixel(partial(_calibrated, scales, offsets), pixels)
 

@@ -1,12 +1,13 @@
 """xarray's arrays: named dimensions, and the attributes of the CF conventions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gcut.io.decoders.part import axis_letter
-from gcut.io.decoders.raster import Raster
+from gcut.io.decoders.raster import ColourModel, Raster
 from gcut.types.errors import InputError
 from gcut.types.image import ChannelAxis, Georeference, Image
 
@@ -30,13 +31,16 @@ def decode_xarray(array: Any, channel_axis: ChannelAxis) -> Raster:
     labels = array[named["C"]].values if "C" in named else ()
     names = tuple(str(label) for label in labels if isinstance(label, str))
 
-    attributes = array.attrs
+    marks = (array.attrs.get(key) for key in ("_FillValue", "missing_value", "nodata"))
+    nodata = next((mark for mark in marks if mark is not None), None)
+    model: ColourModel = "rgb" if image.is_rgb and not names else "bands"
+    raster = Raster(image.pixels, model, image.valid, nodata, names=names)
+    return _placed(unpacked(raster, array.attrs), array, named)
+
+
+def unpacked(raster: Raster, attributes: Mapping[str, Any]) -> Raster:
     line = float(attributes.get("scale_factor", 1)), float(attributes.get("add_offset", 0))
-    nodata = next((attributes[k] for k in ("_FillValue", "missing_value") if k in attributes), None)
-    is_rgb = image.is_rgb and not names and line == (1, 0)
-    calibration = (line,) * image.pixels.shape[-1]
-    raster = Raster(image.pixels, "rgb" if is_rgb else "bands", image.valid, nodata, names=names)
-    return _placed(replace(raster, calibration=calibration), array, named)
+    return replace(raster, calibration=(line,) * raster.samples.shape[-1])
 
 
 def _placed(raster: Raster, array: Any, named: dict[str, Any]) -> Raster:

@@ -18,6 +18,7 @@ from gcut.io.decoders.arrays import check_is_image, decode_array
 from gcut.io.decoders.part import Index, Stored, axis_letter
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
+from gcut.io.decoders.xarrays import unpacked
 from gcut.io.folders import is_zarr
 from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
@@ -68,7 +69,7 @@ def decode_node(node: Any, request: Request) -> Raster:
         raster = decode_array(_stored(node), request)
     else:
         raster = _named(request.fetch(request.find(_stored(node), axes)), ())
-    return replace(raster, nodata=_missing_value(node))
+    return unpacked(replace(raster, nodata=_missing_value(node)), node.attrs)
 
 
 def folder_of(node: Any) -> Path | None:
