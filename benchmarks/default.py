@@ -12,6 +12,7 @@ from unittest import mock
 
 import cyclopts
 import numpy as np
+from gcut.models.unet import Network
 from sklearn.metrics import adjusted_rand_score
 
 import gcut
@@ -19,7 +20,6 @@ from benchmarks.timing import print_table, timed
 from gcut import pipeline
 from gcut.evaluation.bsds import samples
 from gcut.methods.default import steps
-from gcut.models.unet import Network
 from gcut.types.arrays import UInt8
 
 STAGES = {

@@ -10,6 +10,7 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 import PIL.Image
+from training.scenes import draw_scene
 
 import gcut
 from benchmarks.peers import opencv_graph
@@ -19,7 +20,6 @@ from gcut.metrics import covering
 from gcut.preprocess.pyramid import resized
 from gcut.types.arrays import Array, UInt8
 from tests import scenes
-from training.scenes import draw_scene
 
 Scene = tuple[UInt8, list[Array]]
 _FIRST_SEED = 90_000  # Training and the tests use lower ones.

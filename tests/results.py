@@ -40,7 +40,7 @@ def tiled(result, side=20):
     """The same result with lazy labels and pixels."""
     import dask.array as da
 
-    from gcut.tiling.result import TiledSegmentation
+    from gcut.tiled_segmentation import TiledSegmentation
 
     image = replace(result.image, pixels=da.from_array(result.image.pixels, side))
     return TiledSegmentation.of(result, image, side)

@@ -9,11 +9,11 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 import torch
+from gcut.models.unet import Network
 
 from gcut.models import foundation
 from gcut.models.deep import predict_deep
 from gcut.models.prediction import Prediction
-from gcut.models.unet import Network
 from gcut.types.arrays import Float32, UInt8
 from training.crops import prepare
 from training.edge_network import EdgeNetwork

@@ -13,5 +13,6 @@ from .types.errors import InputError as InputError
 from .types.errors import OptionError as OptionError
 from .types.errors import OutputError as OutputError
 from .types.image import Image as Image
+from .types.model import Model as Model
 
 __version__: str

@@ -1,20 +1,26 @@
 """The way from an image to its regions."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcut.graph.labels import region_areas
 from gcut.hierarchy.partitions import without_small_regions
 from gcut.hierarchy.subdivision import down_to_count
+from gcut.io.limits import MAX_PIXELS
 from gcut.io.reading import ImageSource, MaskSource, as_image, read_markers
-from gcut.methods import check_use_of_markers, check_use_on, find_method
-from gcut.preprocess.normalise import normalise
+from gcut.methods import Gcut, check_use_of_markers, check_use_on, find_method
+from gcut.preprocess.normalise import Normalisation, Survey
 from gcut.runtime.threads import available_cores
 from gcut.segmentation import Segmentation
-from gcut.types.arrays import snapshot
+from gcut.tiling.choice import tile_side, tiler_for
+from gcut.tiling.tile import Tile
+from gcut.tiling.tiler import Tiler
+from gcut.types.arrays import Array, Float64, is_lazy, snapshot
+from gcut.types.errors import OptionError
 from gcut.types.extras import require_extra
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import ChannelAxis, Image, axis_given_spacing
@@ -91,32 +97,47 @@ def segment(
     if image.is_lazy or tile_size:
         result = _segment_lazily(image, options, markers)
     else:
-        result = _segment_in_memory(image, options, markers)
+        result = _segment(image, options, markers)
     return result.at(n_regions) if n_regions and result.scales.n_leaves else result
 
 
-def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> Segmentation:
+def _segment(
+    image: Image, options: Options, markers: MaskSource, kind: type[Segmentation] = Segmentation
+) -> Segmentation:
+    """An image in memory is the case of one tile."""
     if isinstance(markers, str | PathLike):
         markers = read_markers(markers)
     marks = None if markers is None else Marks.checked(markers, image)
     seeds = marks if options.method.markers == "needed" else None
 
-    normalised, low, high, contrast = normalise(image)
-    if image.valid is None or image.valid.any():
-        workers = options.workers or available_cores()
-        painted = seeds.painted(image.shape) if seeds else None
-        job = Job(
-            image, normalised, contrast, options.n_regions, int(options.rng), workers, painted
-        )
+    tiler = tiler_for(image, options.tile_size, options.workers)
+    surveys, are_used = zip(*tiler.map(_survey, image, "surveying"), strict=True)
+    normalisation = Normalisation.of(surveys, partial(tiler.sample, image))
+    n_bands = 1 if normalisation.is_grey else image.pixels.shape[-1]
+    job = Job(
+        image,
+        tiler.transform(normalisation.apply, image, n_bands).pixels,
+        normalisation.contrast,
+        options.n_regions,
+        int(options.rng),
+        options.workers or available_cores(),
+        seeds.painted(image.shape) if seeds else None,
+        normalisation.ranges,
+        options.tile_size,
+    )
+    if any(are_used):
         outcome = options.method.run(job)
-        hierarchy = down_to_count(outcome.hierarchy, job)
+        hierarchy = outcome.hierarchy if image.is_lazy else down_to_count(outcome.hierarchy, job)
     else:
-        outcome = Outcome(hierarchy := Hierarchy.empty(np.full(image.shape, -1, np.int32)))
-    if options.min_size:
-        areas = region_areas(hierarchy.leaves, hierarchy.n_leaves)
+        outcome = Outcome(
+            hierarchy := Hierarchy.empty(np.full_like(job.normalised[..., 0], -1, "i"))
+        )
+    if options.min_size and hierarchy.n_leaves:
+        areas = _leaf_areas(hierarchy, tiler)
         hierarchy = without_small_regions(hierarchy, areas, options.min_size)
 
-    result = Segmentation(
+    low, high = normalisation.widest
+    result = kind(
         image,
         hierarchy,
         hierarchy.n_chosen,
@@ -124,7 +145,7 @@ def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> S
         derived={"value_low": low, "value_high": high, **outcome.derived},
         method_classes=outcome.classes,
         steering=Steering(seeds),
-        normalised=normalised,
+        normalised=None if image.is_lazy else job.normalised,
         answer=outcome.answer,
         foreground=outcome.foreground,
     )
@@ -132,10 +153,44 @@ def _segment_in_memory(image: Image, options: Options, markers: MaskSource) -> S
 
 
 def _segment_lazily(image: Image, options: Options, markers: MaskSource) -> Segmentation:
+    """Tile by tile, unless the image is small or the method cannot. The labels are lazy."""
     require_extra("dask", "working in tiles")
-    from gcut.tiling import run
+    from gcut.tiled_segmentation import TiledSegmentation
+    from gcut.tiling.grid import Grid
 
-    if run.needs_tiles(image, options, has_markers=markers is not None):
-        return run.segment_in_tiles(image, options)
-    result = _segment_in_memory(image.loaded(), options, markers)
-    return run.with_lazy_labels(result, image, options) if markers is None else result
+    side, size, method = tile_side(image, options.tile_size), math.prod(image.shape), options.method
+    takes_tiles = isinstance(method, Gcut) and method.features is None and markers is None
+    if not takes_tiles and (options.tile_size or size > MAX_PIXELS):
+        why = "tile_size asks for tiles" if options.tile_size else f"{size:,} pixels need tiles"
+        raise OptionError(
+            f"{why}, and only the method gcut, with no markers or features, takes them"
+        )
+    lazy = (
+        image
+        if image.is_lazy
+        else replace(image, pixels=Grid.of(image.shape, side).cut(image.pixels))
+    )
+    if takes_tiles and size > side ** len(image.shape):
+        result = _segment(lazy, options, None, TiledSegmentation)
+        result = replace(result, derived={**result.derived, "tile_size": side})
+    else:
+        result = _segment(image.loaded(), options, markers)
+    if markers is not None or is_lazy(result.labels):
+        return result
+    return TiledSegmentation.of(result, lazy, side)
+
+
+def _survey(image: Image, tile: Tile) -> tuple[Survey, bool]:
+    return Survey.of(image), image.valid is None or bool(image.valid.any())
+
+
+def _leaf_areas(hierarchy: Hierarchy, tiler: Tiler) -> Float64:
+    leaves, areas = Image(hierarchy.leaves[..., None]), np.zeros(hierarchy.n_leaves + 1)
+    for present, counts in tiler.map(_count_labels, leaves, "measuring"):
+        areas[present] += counts
+    return areas[:-1]
+
+
+def _count_labels(labels: Image, tile: Tile) -> tuple[Array, Array]:
+    counts = np.bincount(labels.pixels.ravel() + 1)
+    return np.flatnonzero(counts) - 1, counts[counts > 0]

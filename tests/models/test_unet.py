@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from gcut.methods.default.model import read_weights
+from gcut.models.unet import Network
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 from skimage import data
 
-from gcut.methods.default.model import read_weights
 from gcut.models import unet
-from gcut.models.unet import Network
 
 WEIGHTS = read_weights("default")
 

@@ -1,4 +1,5 @@
 import numpy as np
+from gcut.methods.default.model import read_weights
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -9,7 +10,6 @@ from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.learned_rule import LearnedRule
 from gcut.hierarchy.pair_features import ImageStatistics, describe_pairs
 from gcut.hierarchy.statistics import superpixel_graph
-from gcut.methods.default.model import read_weights
 from gcut.models.prediction import Prediction
 from gcut.superpixels.blocks import block_medians, square_blocks
 from gcut.superpixels.refinement import refine_boundaries

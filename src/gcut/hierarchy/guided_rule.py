@@ -42,7 +42,7 @@ class GuidedRule(NamedTuple):
 
 def with_map(prediction: Prediction, features: Float32) -> Prediction:
     """Add the map to the embedding, and raise the edges a little where it changes."""
-    edges, embedding = prediction.edges, prediction.embedding
+    edges, embedding = prediction.boundary, prediction.embedding
     slopes = np.zeros_like(edges)
     for plane in _planes(features, edges.shape):
         framed = np.pad(plane, 1, mode="edge")
@@ -50,9 +50,8 @@ def with_map(prediction: Prediction, features: Float32) -> Prediction:
         slopes += (framed[1:-1, 2:] - framed[1:-1, :-2]) ** 2
     raised = edges + (1 - edges) * _RIDGE_HEIGHT * slopes / (slopes.max() + 1e-6)
     planes = [_MAP_WEIGHT * plane for plane in _planes(features, embedding.shape)]
-    return prediction._replace(
-        edges=raised, embedding=np.dstack([_OWN_WEIGHT * embedding, *planes])
-    )
+    maps = np.concatenate([raised[None], prediction.maps[1:]])
+    return prediction._replace(maps=maps, embedding=np.dstack([_OWN_WEIGHT * embedding, *planes]))
 
 
 def guided(

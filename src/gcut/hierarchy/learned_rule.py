@@ -1,24 +1,20 @@
-"""The learned merge rule: the logit that people part two regions. See training/fit_rule.py."""
+"""The learned merge rule: the logit that people part two regions."""
 
-from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gcut.hierarchy.pair_features import (
     IMAGE_AREA,
-    N_FEATURES,
     SMALL_AREA,
     ImageStatistics,
     describe_pair,
 )
-from gcut.models.convolution import aligned, aligned_copy
 from gcut.runtime.kernel import kernel_method, kernel_part
 from gcut.runtime.simd import WIDTH, load, maximum, multiply_add, store
 from gcut.types.arrays import Array, Float32
 from gcut.types.graph import RegionGraph
-
-N_HIDDEN = 4 * WIDTH
+from gcut.types.model import N_HIDDEN, RuleWeights
 
 
 class LearnedRule(NamedTuple):
@@ -27,7 +23,7 @@ class LearnedRule(NamedTuple):
     A rule serves one image at a time, since it works in its own `features` and `hidden`.
     """
 
-    first: Float32  # (N_FEATURES + 1, N_HIDDEN)
+    first: Float32  # (features + 1, N_HIDDEN)
     second: Float32  # (N_HIDDEN + 1, N_HIDDEN)
     last: Float32  # (N_HIDDEN + 1,)
     size_weight: float  # Of log2 of the smaller region's share of the picture
@@ -36,10 +32,10 @@ class LearnedRule(NamedTuple):
     hidden: Float32
 
     @classmethod
-    def of(cls, weights: Mapping[str, Array], statistics: ImageStatistics) -> Self:
-        first, second, last = (aligned_copy(weights[f"rule.{name}"]) for name in cls._fields[:3])
-        room = aligned((N_FEATURES,)), aligned((N_HIDDEN,))
-        return cls(first, second, last, float(weights["rule.size_weight"]), statistics, *room)
+    def of(cls, weights: RuleWeights, statistics: ImageStatistics) -> Self:
+        first, second, last = map(_aligned, weights[:3])
+        room = _aligned(first[:-1, 0]), _aligned(first[0])
+        return cls(first, second, last, float(weights.size_weight), statistics, *room)
 
     @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:
@@ -49,6 +45,14 @@ class LearnedRule(NamedTuple):
         # Small regions matter less to people, and mistakes about them cost less.
         size = self.features[SMALL_AREA] - self.features[IMAGE_AREA]
         return float(_output(self.hidden, self.last) + self.size_weight * size)
+
+
+def _aligned(array: Array) -> Float32:
+    """A copy that starts on a cache line. Loads that straddle two take twice as long."""
+    room = np.empty(array.size + WIDTH, np.float32)
+    start = -room.__array_interface__["data"][0] // room.itemsize % WIDTH
+    room[start : start + array.size] = array.ravel()
+    return room[start : start + array.size].reshape(array.shape)
 
 
 @kernel_part

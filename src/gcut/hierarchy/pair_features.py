@@ -13,11 +13,14 @@ from gcut.runtime.kernel import kernel, kernel_part
 from gcut.types.arrays import Float32, Float64, Int32
 from gcut.types.graph import RegionGraph
 
-N_FEATURES = 36
+_N_SHARED = 36  # Then come those of the foreground and the distance, if the model has them.
 _N_OWN = 8  # The features of each region by itself
 # The places of the features that are read by name
 SMALL_AREA, LARGE_AREA, PROBABILITY, STEP, HUE_GAP, COLOUR_GAP = 0, _N_OWN, 17, 21, 23, 24
 IMAGE_AREA, MEAN_EDGE, SUPERPIXEL_VARIANCE, ROUGHNESS = 29, 30, 31, 32
+IMPROBABILITY = PROBABILITY + 1
+OF_THE_IMAGE = IMAGE_AREA, MEAN_EDGE, SUPERPIXEL_VARIANCE, ROUGHNESS
+OF_COLOUR = 3, 4, 5, 7, 11, 12, 13, 15, STEP, 22, HUE_GAP, COLOUR_GAP, 28
 # Areas are capped at that of a training photo, so that a huge image looks like a part of itself.
 _LARGEST_AREA = 160_000.0
 
@@ -124,7 +127,21 @@ def describe_pair(
         )
     ):
         features[2 * _N_OWN + index] = value
-    for index in range(N_FEATURES):
+    if len(features) > _N_SHARED:
+        for index, value in enumerate(
+            (
+                sums[small, column.FOREGROUND] * per_small + 0.02,
+                1.02 - sums[small, column.FOREGROUND] * per_small,
+                sums[large, column.FOREGROUND] * per_large + 0.02,
+                1.02 - sums[large, column.FOREGROUND] * per_large,
+                sums[small, column.DISTANCE] * per_small + 0.1,
+                sums[large, column.DISTANCE] * per_large + 0.1,
+                borders[edge, column.BORDER_DISTANCE] / length + 0.1,
+                1.02 - borders[edge, column.BORDER_FOREGROUND] / length,
+            )
+        ):
+            features[_N_SHARED + index] = value
+    for index in range(len(features)):
         features[index] = rough_log2(features[index])
 
 
@@ -135,9 +152,11 @@ def rough_log2(value: float) -> np.float32:
 
 
 @kernel
-def describe_pairs(graph: RegionGraph, edges: Int32, statistics: ImageStatistics) -> Float32:
+def describe_pairs(
+    graph: RegionGraph, edges: Int32, statistics: ImageStatistics, n_features: int
+) -> Float32:
     """The features of each of the given edges."""
-    features = np.empty((len(edges), N_FEATURES), np.float32)
+    features = np.empty((len(edges), n_features), np.float32)
     for row in range(len(edges)):
         describe_pair(graph, edges[row], statistics, features[row])
     return features

@@ -9,6 +9,7 @@ from gcut.hierarchy.pair_features import ImageStatistics, describe_pair
 from gcut.runtime.kernel import kernel_method
 from gcut.types.arrays import Float32
 from gcut.types.graph import RegionGraph
+from gcut.types.model import N_FEATURES
 
 
 class PlainRule(NamedTuple):
@@ -19,7 +20,7 @@ class PlainRule(NamedTuple):
 
     @classmethod
     def of(cls, statistics: ImageStatistics) -> Self:
-        return cls(statistics, np.empty(feature.N_FEATURES, np.float32))
+        return cls(statistics, np.empty(N_FEATURES["photo"], np.float32))
 
     @kernel_method
     def merge_cost(self, graph: RegionGraph, edge: int) -> float:

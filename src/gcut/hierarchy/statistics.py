@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcut.graph.rag import Borders, find_borders
+from gcut.graph.rag import Borders, counts_and_sums, find_borders
 from gcut.models.prediction import Prediction
 from gcut.runtime.kernel import as_int, kernel
 from gcut.runtime.threads import thread_map
@@ -14,30 +14,30 @@ from gcut.types.strips import row_strips
 
 # The columns of the region sums. The bands follow, then the embedding, then any features.
 AREA, PLANE, ROW, COLUMN, RADIUS_SQUARED = range(5)
-EDGE, ACROSS, DOWN, SQUARES, EMBEDDING_SQUARES, BANDS = range(5, 11)
+EDGE, ACROSS, DOWN, SQUARES, EMBEDDING_SQUARES, FOREGROUND, DISTANCE, BANDS = range(5, 13)
 # The columns of the border sums.
-LENGTH, PROBABILITY, ROOT_PROBABILITY, SQUARED_PROBABILITY, STEP, N_BORDER_COLUMNS = range(6)
+LENGTH, PROBABILITY, ROOT_PROBABILITY, SQUARED_PROBABILITY, STEP = range(5)
+BORDER_FOREGROUND, BORDER_DISTANCE, N_BORDER_COLUMNS = range(5, 8)
 
 
 def superpixel_graph(
     superpixels: Int32, n_superpixels: int, colours: UInt8, prediction: Prediction, workers: int
 ) -> RegionGraph:
     """The graph of superpixels, with the sums from which merge rules work out their features."""
-    probabilities, embedding, patch_size, features = prediction
+    maps, embedding, patch_size, features, _ = prediction
     vectors = embedding if features is None else np.concatenate([embedding, features], axis=-1)
     region_sums = np.zeros((n_superpixels, BANDS + colours.shape[-1] + vectors.shape[-1]))
     n_embedding, found = embedding.shape[-1], []
 
     def sum_borders() -> None:
         borders = find_borders(superpixels, n_superpixels)
-        found.append(
-            RegionGraph(borders.edges, region_sums, border_sums(borders, colours, probabilities))
-        )
+        found.append(RegionGraph(borders.edges, region_sums, border_sums(borders, colours, maps)))
+        for column, values in enumerate(maps[1:, ..., None], FOREGROUND):
+            region_sums[:, column] = counts_and_sums(superpixels, n_superpixels, values)[:, 1]
 
     def sum_regions() -> None:
         volumes = (
-            as_planes(each, superpixels.ndim)
-            for each in (superpixels, colours, probabilities, vectors)
+            as_planes(each, superpixels.ndim) for each in (superpixels, colours, maps[0], vectors)
         )
         for plane, (labels, normalised, edges, patches) in enumerate(zip(*volumes, strict=True)):
             for rows in row_strips(*superpixels.shape[-2:]):
@@ -50,12 +50,10 @@ def superpixel_graph(
     return found[0]
 
 
-def border_sums(borders: Borders, colours: UInt8, probabilities: Float32) -> Float64:
+def border_sums(borders: Borders, colours: UInt8, maps: Float32) -> Float64:
     sums = np.zeros((len(borders.edges), N_BORDER_COLUMNS))
-    flat_colours = colours.reshape(probabilities.size, -1)
-    _sum_borders(
-        borders.cracks, borders.edge_of_crack, flat_colours, probabilities.reshape(-1), sums
-    )
+    flat = colours.reshape(maps[0].size, -1), maps.reshape(len(maps), -1)
+    _sum_borders(borders.cracks, borders.edge_of_crack, *flat, sums)
     return sums
 
 
@@ -134,11 +132,11 @@ def _sum_regions(
 
 @kernel
 def _sum_borders(
-    cracks: Int64, edge_of_crack: Int32, colours: UInt8, probabilities: Float32, sums: Float64
+    cracks: Int64, edge_of_crack: Int32, colours: UInt8, maps: Float32, sums: Float64
 ) -> None:
     for crack in range(len(cracks)):
         first, second, edge = cracks[crack, 0], cracks[crack, 1], edge_of_crack[crack]
-        probability, step = max(probabilities[first], probabilities[second]), 0
+        probability, step = max(maps[0, first], maps[0, second]), 0
         for band in range(colours.shape[1]):
             step += abs(as_int(colours[first, band]) - as_int(colours[second, band]))
         sums[edge, LENGTH] += 1
@@ -146,3 +144,5 @@ def _sum_borders(
         sums[edge, ROOT_PROBABILITY] += np.sqrt(probability)
         sums[edge, SQUARED_PROBABILITY] += probability * probability
         sums[edge, STEP] += step
+        for index in range(1, len(maps)):
+            sums[edge, STEP + index] += min(maps[index, first], maps[index, second])

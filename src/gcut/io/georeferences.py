@@ -13,9 +13,9 @@ from rasterio.control import GroundControlPoint
 from rasterio.rpc import RPC
 
 from gcut.io.failures import unwarned
-from gcut.io.units import UNITS, PixelSize
 from gcut.measure.ground import MOST_DISTORTION, ground_steps
 from gcut.types.image import Georeference
+from gcut.types.units import UNITS, PixelSize
 
 Tags = Sequence[tuple[int, int, int, Any]]  # Code, type, count and value
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gcut.io.units import conversion
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 from gcut.types.image import Image
+from gcut.types.units import conversion
 
 Draw = Callable[[Any, tuple[int, ...]], Array]  # Of a window's transform and shape
 

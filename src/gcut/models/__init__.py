@@ -1,1 +1,1 @@
-"""Models that predict a boundary map and an embedding from an image."""
+"""Loading, choosing and running the networks that predict boundaries and objects."""

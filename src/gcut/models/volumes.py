@@ -1,20 +1,18 @@
 """A prediction for a volume, from a 2-D model run on orthogonal slices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from gcut.models.prediction import Prediction
+from gcut.models.prediction import Prediction, Predictor
 from gcut.preprocess.pyramid_level import folded, turn_alternate
-from gcut.types.arrays import UInt8
-
-Predictor = Callable[[UInt8, int], Prediction]
+from gcut.types.arrays import Array
 
 _MOST_REPEATS = 3
 
 
 def predict_volume(
-    predict: Predictor, spacing: Sequence[float], normalised: UInt8, workers: int
+    predict: Predictor, spacing: Sequence[float], voxels: Array, workers: int
 ) -> Prediction:
     """Predict on the slices across each axis.
 
@@ -25,28 +23,33 @@ def predict_volume(
     def across(axis: int) -> Prediction:
         sizes = np.delete(spacing, axis)
         down, along = np.rint(sizes / sizes.min()).clip(max=_MOST_REPEATS).astype(int)
-        seen = _predict_slices(predict, np.moveaxis(normalised, axis, 0), down, along, workers)
-        return seen._replace(edges=np.moveaxis(seen.edges, 0, axis))
+        seen = _predict_slices(predict, np.moveaxis(voxels, axis, 0), down, along, workers)
+        return seen._replace(maps=np.moveaxis(seen.maps, 1, axis + 1))
 
-    planes, second = across(0), across(1).edges
-    lower = np.minimum(planes.edges, second, order="C")
-    higher = np.maximum(planes.edges, second, out=planes.edges)
-    return planes._replace(edges=np.clip(across(2).edges, lower, higher, out=lower))
+    planes, second = across(0), across(1).maps
+    lower = np.minimum(planes.maps, second, order="C")
+    higher = np.maximum(planes.maps, second, out=planes.maps)
+    del second
+    return planes._replace(maps=np.clip(across(2).maps, lower, higher, out=lower))
 
 
 def _predict_slices(
-    predict: Predictor, slices: UInt8, down: int, along: int, workers: int
+    predict: Predictor, slices: Array, down: int, along: int, workers: int
 ) -> Prediction:
     """Predict on all slices as one picture, with each pixel repeated until it is about square."""
     depth, height, width = slices.shape[:3]
     picture = folded(slices)
     for axis, count in enumerate((down, along)):
         picture = picture.repeat(count, axis) if count > 1 else picture
-    edges, embedding, size, _ = predict(picture, workers)
+    prediction = predict(picture, workers)
+    maps, size = prediction.maps, prediction.patch_size
     if down * along > 1:
-        edges = np.mean([edges[y::down, x::along] for y, x in np.ndindex(down, along)], axis=0)
+        maps = np.mean([maps[:, y::down, x::along] for y, x in np.ndindex(down, along)], axis=0)
+    maps = maps.reshape(-1, depth, height, width)
+    for planes in maps:
+        turn_alternate(planes)
     # Each patch of a slice takes the vector at its middle.
     rows, columns = (np.minimum(np.arange(0, n, size) + size // 2, n - 1) for n in (height, width))
     rows = turn_alternate(np.arange(depth * height).reshape(depth, height))[:, rows, None]
-    vectors = embedding[rows * down // size, columns * along // size]
-    return Prediction(turn_alternate(edges.reshape(depth, height, width)), vectors, size)
+    vectors = prediction.embedding[rows * down // size, columns * along // size]
+    return prediction._replace(maps=maps, embedding=vectors)

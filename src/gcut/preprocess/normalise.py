@@ -1,6 +1,6 @@
 """Normalising pixels of any type and range to 0-255."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from gcut.types.image import Image
 # Off one half, so that a value which falls between two levels rounds alike in every float type.
 _ROUNDING = 0.5004
 _CLEAN_NOISE = 4.0  # In levels. Bands with less noise than this count as equally clean.
+_FENCE = 20  # Outliers lie so many times the spread of the other values beyond those.
 
 Range = tuple[float, float]
 
@@ -39,18 +40,18 @@ class Normalisation(NamedTuple):
     each has its own, and noisy ones are then turned down until all are equally noisy.
     """
 
-    ranges: list[Range]
+    ranges: Sequence[Range]
     is_grey: bool
     gains: Sequence[float] = ()
 
     @classmethod
-    def of(cls, surveys: Sequence[Survey], sample: Image) -> Self:
+    def of(cls, surveys: Sequence[Survey], sample: Callable[[], Image]) -> Self:
         """From surveys that cover the image, and a sample of it that shows its noise."""
         ranges = [value_range(band) for band in zip(*(s.extremes for s in surveys), strict=True)]
         plain = cls(ranges, all(survey.is_grey for survey in surveys))
         if len(ranges) == 1:
             return plain
-        pixels, valid = _as_rows(sample)
+        pixels, valid = _as_rows(sample())
         noises = np.maximum(_noises(_normalised(pixels, valid, ranges), valid), _CLEAN_NOISE)
         least = noises[[high > low for low, high in ranges]].min(initial=255)
         return plain._replace(gains=(least / noises).tolist())
@@ -63,6 +64,9 @@ class Normalisation(NamedTuple):
             for rows in cache_strips(normalised):
                 normalised[rows] = np.rint(normalised[rows] * gains)
         return normalised.reshape(*image.shape, -1)
+
+    def apply(self, image: Image) -> Image:
+        return Image(self.normalised(image), image.valid)
 
     @property
     def widest(self) -> Range:
@@ -84,8 +88,23 @@ class Normalised(NamedTuple):
 
 def normalise(image: Image) -> Normalised:
     """Normalise an image in memory."""
-    fitted = Normalisation.of([Survey.of(image)], image)
+    fitted = Normalisation.of([Survey.of(image)], lambda: image)
     return Normalised(fitted.normalised(image), *fitted.widest, fitted.contrast)
+
+
+def without_outliers(ranges: Sequence[Range], sample: Float64) -> Sequence[Range]:
+    """One range for all bands, cut back if a sun or a scale bar lies far beyond all the rest."""
+    if len(ranges) > 1 or not sample.size:
+        return ranges
+    values = np.sort(sample[::8], axis=None)
+    low, high = values[len(values) // 100], values[-1 - len(values) // 100]
+    fences = low - _FENCE * (high - low), high + _FENCE * (high - low)
+    ((least, most),) = ranges
+    if low == high or (fences[0] <= least and most <= fences[1]):
+        return ranges
+    inside = sample[(fences[0] <= sample) & (sample <= fences[1])]
+    margin = np.ptp(inside) / 8  # What is cut off still stands out.
+    return [(max(least, inside.min() - margin), min(most, inside.max() + margin))]
 
 
 def _as_rows(image: Image) -> tuple[Array, Bool | None]:

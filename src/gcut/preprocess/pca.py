@@ -10,7 +10,7 @@ from gcut.types.arrays import Array, Bool, Float32, UInt8
 from gcut.types.strips import row_strips
 
 # Orthonormal. The leading component becomes lightness, and the next two become hue.
-_TO_RGB = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) / np.sqrt([[3], [2], [6]])
+TO_RGB = np.array([[1, 1, 1], [1, 0, -1], [-1, 2, -1]]) / np.sqrt([[3], [2], [6]])
 _SAMPLED_VALUES, _LEAST_PATCHES = 1 << 23, 16
 _FAINT = 0.25  # A second picture is not worth its time if its range is below this share.
 
@@ -46,7 +46,7 @@ class PCA(NamedTuple):
         leading = np.zeros((len(axes), 6), np.float32)
         leading[:, : len(order)] = axes[:, order]
         mix = np.hstack(
-            [leading[:, 3 * view : 3 * view + 3] @ _TO_RGB for view in range(n_views)],
+            [leading[:, 3 * view : 3 * view + 3] @ TO_RGB for view in range(n_views)],
             dtype=np.float32,
         )
         mixed = mix.T @ patches

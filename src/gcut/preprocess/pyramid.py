@@ -1,66 +1,58 @@
-"""An image pyramid: smoothed and downsampled, from full size to the model's working size."""
+"""The pyramid from an image's full size down to the size at which its regions are best seen."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 import PIL.Image
 
 from gcut.preprocess.pyramid_level import PyramidLevel
-from gcut.preprocess.small_objects import width_of_small_objects
 from gcut.runtime.threads import thread_map
 from gcut.types.arrays import Array, UInt8
 
-WORKING_AREA = 160_000  # Pixels in the photos that the model was fitted on
-_LARGEST_AT_FULL_SIZE = 400_000
-_LARGEST_VOLUME = 4_000_000
-_CLEAR_WIDTH = {2: 12, 3: 8}  # Objects so many pixels across, edges included, are seen well.
-_PLANES_LOOKED_AT = 24
+WORKING_AREA = 160_000  # Pixels in the photos that the photo model was fitted on
+_WORKING_VOLUME = 4_000_000
+_WORKING_WIDTH = 24  # Of a region whose width is known
 
 
-def build_pyramid(
-    full: PyramidLevel, spacing: Sequence[float] | None, workers: int
-) -> list[PyramidLevel]:
-    """From full size to working size, in steps of at most a half.
+class Downsampling(NamedTuple):
+    """Halvings by block means, each with 2 for the axes that it halves, and then a last factor."""
 
-    People see much the same regions in a photo of any size, so a large one is worked on small.
-    An image of small objects is downsampled only as far as they allow.
-    """
-    n_valid = None if full.valid is None else int(np.count_nonzero(full.valid))
-    factor = usual_downsampling(full.shape, n_valid, spacing)
-    if factor == 1:
-        return [full]
-    levels = [full]
-    if len(full.shape) == 2:
-        n_steps = math.ceil(math.log2(factor))
-        factors = (factor ** (np.arange(n_steps + 1) / n_steps)).tolist()
-        for downsampling in factors[1:]:
-            height, width = (max(round(side / downsampling), 1) for side in full.shape)
-            levels.append(_downsample(levels[-1], (width, height), workers))
-    else:
-        factors = [1]
-        for sides in halvings(full.shape, spacing):
-            if factors[-1] >= factor:
-                break
-            levels.append(levels[-1].block_means(sides))
-            factors.append(2 * factors[-1])
-    allowed = allowed_downsampling(list(zip(levels, factors, strict=True))[factor > 2 :], factor)
-    return levels[: max(sum(downsampling <= allowed for downsampling in factors), 1)]
+    steps: list[tuple[int, ...]]
+    rest: float = 1.0
 
+    @classmethod
+    def of(
+        cls,
+        shape: tuple[int, ...],
+        n_valid: int,
+        spacing: Sequence[float] | None,
+        width: float | None,
+    ) -> Self:
+        """People see much the same regions in a photo of any size, so a large one is seen small.
 
-def usual_downsampling(
-    shape: tuple[int, ...], n_valid: int | None, spacing: Sequence[float] | None
-) -> float:
-    """How many times smaller than its full size an image without small objects is worked on."""
-    size = math.prod(shape)
-    size = size if n_valid is None else max(n_valid, size // 8)
-    if len(shape) == 2:
-        return 1 if size <= _LARGEST_AT_FULL_SIZE else math.sqrt(size / WORKING_AREA)
-    factor, steps = 1, halvings(shape, spacing)
-    area = math.prod(sorted(shape)[1:]) * size / math.prod(shape)
-    while size > _LARGEST_VOLUME or area > _LARGEST_AT_FULL_SIZE:
-        factor, size, area = 2 * factor, size // math.prod(next(steps)), area / 4
-    return factor
+        If the regions' `width` is known, it sets the size instead.
+        """
+        steps, size = halvings(shape, spacing), max(n_valid, math.prod(shape) // 8)
+        if width:
+            most = math.log2(max(shape))
+            return cls(
+                list(islice(steps, round(np.clip(math.log2(width / _WORKING_WIDTH), 0, most))))
+            )
+        if len(shape) == 2:
+            octaves, rest = divmod(max(math.log2(size / WORKING_AREA) / 2, 0), 1)
+            return cls(list(islice(steps, int(octaves))), 2**rest)
+        taken, area = [], math.prod(sorted(shape)[1:]) * size / math.prod(shape)
+        while size > _WORKING_VOLUME or area > 3 * WORKING_AREA:
+            taken.append(next(steps))
+            size, area = size // math.prod(taken[-1]), area / 4
+        return cls(taken)
+
+    def block(self, n_axes: int) -> tuple[int, ...]:
+        """The pixels that the halvings make into one."""
+        return tuple(math.prod(step[axis] for step in self.steps) for axis in range(n_axes))
 
 
 def halvings(shape: tuple[int, ...], spacing: Sequence[float] | None) -> Iterator[tuple[int, ...]]:
@@ -74,25 +66,15 @@ def halvings(shape: tuple[int, ...], spacing: Sequence[float] | None) -> Iterato
         counts, sizes = -(-counts // sides), sizes * sides
 
 
-def allowed_downsampling(views: Iterable[tuple[PyramidLevel, float]], wanted: float) -> float:
-    """`wanted`, or less if it would lose small objects. Each view comes with its own downsampling.
-
-    Small objects stand out best where they are a few pixels wide, so several sizes are tried.
-    """
-    for level, downsampling in views:
-        clear = _CLEAR_WIDTH[len(level.shape)]
-        picture = level.flat(-(-level.shape[0] // _PLANES_LOOKED_AT))
-        if width := width_of_small_objects(*picture, narrower_than=clear * wanted / downsampling):
-            return width * downsampling / clear
-    return wanted
-
-
 def resized(plane: Array, size: tuple[int, int], method: PIL.Image.Resampling) -> Array:
     """One band at a new (width, height)."""
     return np.asarray(PIL.Image.fromarray(plane).resize(size, method))
 
 
-def _downsample(level: PyramidLevel, size: tuple[int, int], workers: int) -> PyramidLevel:
+def downsampled(level: PyramidLevel, factor: float, workers: int) -> PyramidLevel:
+    """A picture smoothed and downsampled by a factor of up to two."""
+    height, width = (max(round(side / factor), 1) for side in level.shape)
+    size = width, height
     method = PIL.Image.Resampling.HAMMING  # Sharp, but with no negative lobes to make halos
     bands = list(np.moveaxis(level.colours, -1, 0))
     if level.valid is None:

@@ -43,11 +43,11 @@ def refine_boundaries(
 ) -> None:
     """Hand `movable` pixels to the neighbouring superpixel that fits best. Superpixels may vanish.
 
-    A tile holds only parts of some, so it passes the `colour_models` of the `whole` superpixels.
+    A tile holds only parts of some, so it passes the colour models of the `whole` superpixels.
     """
     # A masked pixel cannot move, so as part of a superpixel it would pin that superpixel's border.
     seen = superpixels if valid is None else np.where(valid, superpixels, -1)
-    models = colour_models(seen, n_superpixels, colours)
+    models = models_of_sums(colour_sums(seen, n_superpixels, colours))
     if whole is not None:  # They were fitted at a smaller size, with less noise.
         models[:, _MEANS:] = whole[:, _MEANS:]
         models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
@@ -65,13 +65,13 @@ def refine_boundaries(
         np.copyto(superpixels, seen, where=valid)
 
 
-def colour_models(superpixels: Int32, n_superpixels: int, colours: UInt8) -> Float64:
-    """Each superpixel's count, variance per band and mean colour, from every other pixel."""
+def colour_sums(superpixels: Int32, n_superpixels: int, colours: UInt8) -> Float64:
+    """Each superpixel's count, sum of squares and sum of each band, from every other pixel."""
     sums = np.zeros((n_superpixels, _MEANS + colours.shape[-1]))
     _sum_alternate(
         superpixels.reshape(-1, superpixels.shape[-1]), colours.reshape(superpixels.size, -1), sums
     )
-    return models_of_sums(sums)
+    return sums
 
 
 def models_of_sums(sums: Float64) -> Float64:

@@ -22,7 +22,9 @@ def upsample(
         progress.report("placing boundaries", step / (len(pyramid) - 1))
         for axis in reversed(range(superpixels.ndim)):
             old, new = superpixels.shape[axis], level.shape[axis]
-            superpixels = superpixels.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+            # Blocks start at the first pixel, so the last one may be cut short.
+            span = 2 * old if old == -(-new // 2) else new
+            superpixels = superpixels.take((2 * np.arange(new) + 1) * old // (2 * span), axis)
         refine_boundaries(
             superpixels,
             n_superpixels,

@@ -1,4 +1,1 @@
-"""The default method on images that do not fit in memory. Needs the dask extra.
-
-Tiles give components, and their graphs are joined. The regions are chosen once, for the whole.
-"""
+"""Running a stage of a method over tiles with a halo. An image in memory is one tile."""

@@ -17,21 +17,7 @@ from numpy.typing import DTypeLike
 
 from gcut.runtime import progress
 from gcut.runtime.threads import available_cores
-
-Index = tuple[int, ...]
-
-
-class Tile(NamedTuple):
-    """Where a tile's first pixel lies, its size, and how much of its halo lies before it."""
-
-    origin: Index
-    shape: Index
-    margins: Index
-
-    @property
-    def core(self) -> tuple[slice, ...]:
-        """The tile within its halo."""
-        return tuple(slice(m, m + size) for m, size in zip(self.margins, self.shape, strict=True))
+from gcut.tiling.tile import Index, Tile
 
 
 class Grid(NamedTuple):
@@ -66,7 +52,8 @@ class Grid(NamedTuple):
         starts = [[0, *accumulate(lengths)] for lengths in self.chunks]
         for index in np.ndindex(self.counts):
             along = zip(index, starts, self.chunks, self.halo, strict=True)
-            yield Tile(*zip(*((at[i], n[i], h if i else 0) for i, at, n, h in along), strict=True))
+            spans = ((at[i], n[i], h if i else 0, at[-1]) for i, at, n, h in along)
+            yield Tile(*zip(*spans, strict=True))
 
     def seams(self) -> Iterator[tuple[int, int, int]]:
         """The numbers of each two tiles that touch, and the axis along which they follow."""

@@ -10,10 +10,11 @@ from dask.delayed import Delayed
 
 from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.labels import first_pixels, relabel
-from gcut.graph.rag import Borders, contract, distinct_pairs
+from gcut.graph.rag import contract
 from gcut.runtime import progress
-from gcut.tiling.grid import Grid, Index, Tile, assembled, compute, later
-from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
+from gcut.tiling.grid import Grid, assembled, compute, later
+from gcut.tiling.tile import Index, Labelled, Seam, Stitched, Tile
+from gcut.types.arrays import Int32, Int64
 from gcut.types.graph import RegionGraph
 
 
@@ -34,42 +35,10 @@ class Pieces(NamedTuple):
     about: Any
 
     @classmethod
-    def of(cls, labels: Int32, graph: RegionGraph, about: Any, tile: Tile, whole: Index) -> Self:
-        firsts = _in_whole(first_pixels(labels.reshape(-1), graph.n_regions), tile, whole)
+    def of(cls, labelled: Labelled, tile: Tile) -> Self:
+        labels, graph, about, _ = labelled
+        firsts = _in_whole(first_pixels(labels.reshape(-1), graph.n_regions), tile)
         return cls(bytes(imagecodecs.zstd_encode(labels.tobytes(), level=1)), firsts, graph, about)
-
-
-class Seam(NamedTuple):
-    """The pieces that touch across a seam, each by its own tile's number, and which are one."""
-
-    pairs: Int32
-    border_sums: Float64
-    is_one: Bool
-
-
-class Stitched(NamedTuple):
-    """Lazy leaves in raster order, their graph, each piece's leaf, and what the tiles told."""
-
-    leaves: Any
-    graph: RegionGraph
-    leaf_of_piece: Int32
-    abouts: list[Any]
-
-
-def face(array: Array, axis: int, start: int, stop: int) -> Array:
-    """A copy of some layers of a tile, with their axis first."""
-    return np.moveaxis(array, axis, 0)[start:stop].copy()
-
-
-def touching(before: Int32, after: Int32) -> Borders:
-    """The borders between two faces, as in the image of two layers that they make."""
-    first, second = before.reshape(-1), after.reshape(-1)
-    places = np.flatnonzero((first >= 0) & (second >= 0))
-    shift = first.max() + 1
-    pairs = np.column_stack([first[places], second[places] + shift])
-    edges, edge_of_crack = distinct_pairs(pairs, int(pairs.max(initial=0)) + 1)
-    edges[:, 1] -= shift
-    return Borders(edges, np.column_stack([places, places + len(first)]), edge_of_crack)
 
 
 def stitch(
@@ -114,22 +83,22 @@ def raster_order(leaves: Any, n_leaves: int, workers: int | None) -> Int64:
     grid = Grid(leaves.chunks, (0,) * leaves.ndim)
     parts = zip(grid.windows(leaves), grid.tiles(), strict=True)
     firsts = np.full(n_leaves + 1, leaves.size)  # The last is that of masked pixels.
-    tasks = [later(_firsts, own, tile, leaves.shape) for own, tile in parts]
+    tasks = [later(_firsts, own, tile) for own, tile in parts]
     for present, places in compute(tasks, "numbering", workers):
         firsts[present] = np.minimum(firsts[present], places)
     return firsts[:-1].argsort()
 
 
-def _firsts(leaves: Int32, tile: Tile, whole: Index) -> tuple[Int32, Int64]:
+def _firsts(leaves: Int32, tile: Tile) -> tuple[Int32, Int64]:
     starts = np.flatnonzero(np.diff(leaves.ravel(), prepend=-2))
     present, earliest = np.unique(leaves.take(starts), return_index=True)
-    return present, _in_whole(starts[earliest], tile, whole)
+    return present, _in_whole(starts[earliest], tile)
 
 
-def _in_whole(places: Int64, tile: Tile, whole: Index) -> Int64:
+def _in_whole(places: Int64, tile: Tile) -> Int64:
     """Flat indices in the whole image, from those in a tile."""
     along = np.add(np.unravel_index(places, tile.shape), np.c_[[*tile.origin]])
-    return np.asarray(np.ravel_multi_index(tuple(along), whole))
+    return np.asarray(np.ravel_multi_index(tuple(along), tile.whole))
 
 
 def _pieces(seen: Any) -> Pieces | None:

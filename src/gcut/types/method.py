@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from os import PathLike, fspath
@@ -16,6 +16,7 @@ from gcut.types.arrays import Bool, Int32, UInt8
 from gcut.types.errors import OptionError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
+from gcut.types.model import Model
 
 Value = TypeVar("Value")
 
@@ -27,7 +28,7 @@ class Job:
     Attributes
     ----------
     image : Image
-        For its shape, mask and spacing. Methods read `normalised`, not its pixels.
+        For its shape, mask and spacing. Most methods read `normalised`, not its pixels.
     normalised : ([depth,] height, width, bands) array
         The pixels normalised to 0-255, the same for any type and range, and 0 where masked.
         Grey that was stored as RGB has one band.
@@ -37,6 +38,10 @@ class Job:
         The count that will be asked of the hierarchy. A method need only put it on offer.
     markers : ([depth,] height, width) array or None
         The user's scribbles: 0 where there is none or the image is masked, and not 0 everywhere.
+    ranges : sequence of (low, high)
+        The values that were stretched: one range for all bands, or one for each.
+    tile_size : int or None
+        The side of the tiles of a lazy image, whose `normalised` is lazy too.
     """
 
     image: Image
@@ -46,6 +51,8 @@ class Job:
     seed: int
     workers: int
     markers: Int32 | None = None
+    ranges: Sequence[tuple[float, float]] = ()
+    tile_size: int | None = None
 
     @property
     def is_rgb(self) -> bool:
@@ -105,14 +112,16 @@ class Method(ABC):
                     object.__setattr__(self, declared.name, plain)
 
     def recorded_settings(self) -> dict[str, Any]:
-        """The declared settings. A folder is named without its path, which may be private."""
-        values = {f.name: getattr(self, f.name) for f in fields(self) if f.metadata}
-        return {
-            name: Path(value).name
-            if isinstance(value, str) and Path(value).is_absolute()
-            else value
-            for name, value in values.items()
-        }
+        """The declared settings. A file is named without its path, which may be private."""
+
+        def named(value: Any) -> Any:
+            if isinstance(value, Model):
+                return value.name
+            return (
+                Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+            )
+
+        return {f.name: named(getattr(self, f.name)) for f in fields(self) if f.metadata}
 
     @abstractmethod
     def run(self, job: Job) -> Outcome:
@@ -122,14 +131,17 @@ class Method(ABC):
 def check(name: str, value: Any, kind: Any, low: float = -math.inf, high: float = math.inf) -> None:
     """Raise an `OptionError` unless `value` is of the type `kind` and within the limits."""
     if isinstance(kind, UnionType):
-        if value is None:
+        if value is None and NoneType in get_args(kind):
             return
-        (kind,) = set(get_args(kind)) - {NoneType}
+        kinds = [each for each in get_args(kind) if each is not NoneType]
+        kind = next((each for each in kinds[1:] if isinstance(value, each)), kinds[0])
     if get_origin(kind) is Literal or kind is bool:
         choices = get_args(kind) or (True, False)
         if value not in choices:
             listed = ", ".join(map(str, choices))
             raise OptionError(f"{name} must be one of {listed}, not {value!r}")
+        return
+    if kind is Model:
         return
     if kind is str:
         if not isinstance(value, str | PathLike):

@@ -8,7 +8,7 @@ import numpy as np
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.search import Search
 from gcut.graph.rag import counts_and_sums
-from gcut.types.arrays import Float64, Int32
+from gcut.types.arrays import Array, Float64, Int32
 from gcut.types.hierarchy import StableRange
 
 
@@ -32,17 +32,29 @@ def bisect(spread_at: Callable[[float], float], low: float, high: float, resolut
 
 def stable_ranges(search: Search, components: Components, means: Float64) -> list[StableRange]:
     """The runs of alpha over which the best partition keeps its number of regions."""
-    counts = search.partitions.max(axis=1) + 1
+    counts = search.partitions.max(axis=1) + 1 + components.n_settled
+    return _runs(
+        search.alphas, counts, lambda at: spread(search.partitions[at], means, components.areas)
+    )
+
+
+def pooled(ranges: list[list[StableRange]], alphas: Float64, n_regions: int) -> list[StableRange]:
+    """The ranges of a whole image, if its neighbourhoods shared one alpha.
+
+    Each neighbourhood's own ranges count the others' regions as they are among `n_regions`.
+    """
+    at_alphas = np.array(
+        [np.array(own)[np.searchsorted([r.alpha_high for r in own], alphas)] for own in ranges]
+    )
+    counts = n_regions + (at_alphas[..., 2] - n_regions).sum(axis=0)
+    return _runs(alphas, counts, lambda at: float(at_alphas[:, at, 3].mean()))
+
+
+def _runs(alphas: Float64, counts: Array, spread_at: Callable[[int], float]) -> list[StableRange]:
     limits = [0, *(np.flatnonzero(np.diff(counts)) + 1), len(counts)]
-    alphas = search.alphas
     bounds = np.concatenate([alphas[:1], np.sqrt(alphas[:-1] * alphas[1:]), alphas[-1:]]).tolist()
     return [
-        StableRange(
-            bounds[start],
-            bounds[stop],
-            int(counts[start]) + components.n_settled,
-            spread(search.partitions[(start + stop) // 2], means, components.areas),
-        )
+        StableRange(bounds[start], bounds[stop], int(counts[start]), spread_at((start + stop) // 2))
         for start, stop in pairwise(limits)
     ]
 

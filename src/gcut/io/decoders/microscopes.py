@@ -11,8 +11,8 @@ from bioio import BioImage
 from gcut.io.decoders.part import Index
 from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
-from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
+from gcut.types.units import in_one_unit
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
 from gcut.io.failures import UnknownFormatError, blaming, text_path
 from gcut.io.side_files import start_of
-from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 from gcut.types.image import Geometry
+from gcut.types.units import in_one_unit
 
 _SERIES, _INSTANCE, _POSITION = "0020|000e", "0020|0013", "0020|0032"
 _FRAME_TIMES = ("0018|1063", "0018|1065")

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from tifffile import RESUNIT, TiffFile, TiffPageSeries
 
-from gcut.io.units import PixelSize, in_one_unit
+from gcut.types.units import PixelSize, in_one_unit
 
 _MICROSCOPE_PIXELS_PER_CM = 1000  # Coarser resolutions are settings for print.
 

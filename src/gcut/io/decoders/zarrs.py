@@ -20,9 +20,9 @@ from gcut.io.decoders.raster import Raster
 from gcut.io.decoders.request import Request
 from gcut.io.decoders.xarrays import unpacked
 from gcut.io.folders import is_zarr
-from gcut.io.units import in_one_unit
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
+from gcut.types.units import in_one_unit
 
 Level = tuple[tuple[int, ...], tuple[float, ...]]  # Its shape, and its pixel in the finest's
 

@@ -13,11 +13,11 @@ import tifffile
 
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.pictures import png_bytes
-from gcut.io.units import UNITS
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import OutputError
 from gcut.types.image import Image
+from gcut.types.units import UNITS
 
 _GDAL_NODATA = 42113
 _MOST_IN_16_BITS = 65535

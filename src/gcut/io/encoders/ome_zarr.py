@@ -16,10 +16,10 @@ from gcut.io.decoders.zarrs import Level, pyramid_of
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.labels import label_type
 from gcut.io.folders import is_zarr, sealed
-from gcut.io.units import UNITS
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.image import Image
+from gcut.types.units import UNITS
 
 _CHUNKS = {2: (1024, 1024), 3: (32, 256, 256)}  # By the number of axes
 _COARSEST_SIDE = 256

@@ -8,9 +8,9 @@ import SimpleITK as sitk  # noqa: N813
 
 from gcut.io.encoders.labels import label_type
 from gcut.io.failures import text_path
-from gcut.io.units import conversion
 from gcut.segmentation import Segmentation
 from gcut.types.image import Geometry
+from gcut.types.units import conversion
 
 
 def _write(ending: str, unit: str | None, result: Segmentation, path: Path) -> None:

@@ -8,34 +8,33 @@ import numpy as np
 from gcut.cuts.genetic.components import Components
 from gcut.cuts.genetic.criterion import Criterion
 from gcut.cuts.genetic.decoding import split_tree
+from gcut.cuts.genetic.neighbourhoods import Neighbourhoods
 from gcut.cuts.genetic.search import Evolution, Search
-from gcut.cuts.genetic.stable_range import partition_of, stable_ranges, widest
-from gcut.graph.disjoint_sets import connected_groups
-from gcut.hierarchy.agglomeration import agglomerate
-from gcut.hierarchy.dendrogram import smaller_sides
-from gcut.hierarchy.heap_agglomeration import MergeRule
-from gcut.hierarchy.statistics import AREA, mean_colours
-from gcut.methods.default.model import MERGE_THRESHOLD, Model
-from gcut.methods.default.superpixel_graph import Superpixels
-from gcut.types.arrays import Int32
-from gcut.types.graph import Dendrogram, RegionGraph
+from gcut.cuts.genetic.stable_range import partition_of, pooled, stable_ranges, widest
+from gcut.hierarchy.dendrogram import join_heights
+from gcut.hierarchy.pair_features import ImageStatistics
+from gcut.hierarchy.statistics import BANDS, mean_colours
+from gcut.methods.default.backend import Backend
+from gcut.methods.default.oversegmentation import Superpixels
+from gcut.runtime import progress
+from gcut.types.arrays import Float32, Int32
+from gcut.types.graph import Dendrogram
 from gcut.types.hierarchy import StableRange
 
-# Heights are logits. Merges below the first are made, and those above the second are not.
-_SURELY_ONE, SURELY_TWO = -2.0, 1.5
-_LEAST_TOP = 1.0
-NEVER_TWO = MERGE_THRESHOLD - (_LEAST_TOP - _SURELY_ONE)  # Not even once the logits are recentred
-_EXACT_DEGREE = 8
-_MOST_IN_DOUBT = 16  # On each side of the threshold
-_MANY_OBJECTS = 32  # More regions than this at the threshold are objects on a background.
-_BARE = 0.98  # So are those on a background with this share of the image.
-_ODD_SIZE = 10  # Times smaller or larger than the usual object
+# Chosen on BSDS500 val
+_STEEPNESS, _EMBEDDING_WEIGHT = 1.5, 1.5
+_TRUSTED_AREA = 2000
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _REGION_PENALTY = 0.001
 _EVOLUTION = Evolution(population=32, generations=4)
-_EVOLVED_FROM = (
-    20_000  # In fewer pixels, evolving would take a large share of the time for no gain.
-)
+_EVOLVED_FROM = 6  # Among fewer components, the tree's own cuts leave little to find.
+
+
+class Cut(NamedTuple):
+    """How to cut: whether to evolve partitions or try only the tree's, and at which alpha."""
+
+    evolves: bool = True
+    alpha: float | None = None
 
 
 class Choice(NamedTuple):
@@ -47,82 +46,57 @@ class Choice(NamedTuple):
     derived: dict[str, float]
 
 
-def merge_superpixels(graph: RegionGraph, rule: MergeRule) -> Dendrogram:
-    return agglomerate(graph, rule, _EXACT_DEGREE, NEVER_TWO)
-
-
-def recentred(tree: Dendrogram, is_noise: bool) -> Dendrogram:
-    """Shift the logits so that noise has no boundary, and a faint scene keeps its best ones."""
-    top = tree.heights.max(initial=-np.inf)
-    if top < _SURELY_ONE:
-        return tree
-    wanted_top = _SURELY_ONE - 1 if is_noise else max(top, _LEAST_TOP)
-    return tree._replace(heights=tree.heights + (wanted_top - top))
-
-
 def choose_regions(
-    superpixels: Superpixels,
-    tree: Dendrogram,
-    model: Model,
-    evolves: bool,
-    alpha: float | None,
-    seed: int,
+    superpixels: Superpixels, tree: Dendrogram, backend: Backend, cut: Cut, seed: int
 ) -> Choice:
-    start, even, stop = tree.heights.searchsorted([_SURELY_ONE, MERGE_THRESHOLD, SURELY_TWO])
-    start, stop = max(start, even - _MOST_IN_DOUBT), min(stop, even + _MOST_IN_DOUBT)
-    if start == stop:
-        return Choice(
-            tree, connected_groups(superpixels.graph.n_regions, tree.merges[:even]), (), {}
-        )
-    if alpha is None and _has_many_objects(superpixels.graph, tree, even):
-        return Choice(tree, _separate_objects(superpixels, tree, even), (), {})
-
-    components = Components.between(superpixels.graph, tree, start, stop)
-    search = Search(
-        Criterion(
-            model.affinities(components, superpixels.statistics),
-            superpixels.statistics.sections(components.areas),
+    """Give each neighbourhood the partition that is stable over its widest range of alpha."""
+    statistics, thresholds = superpixels.statistics, backend.thresholds
+    # Beside one large background, the criterion would absorb every small object that is in doubt.
+    is_fixed = ~superpixels.is_foreground & (backend.kind == "objects")
+    neighbourhoods = Neighbourhoods.of(superpixels.graph, tree, thresholds, is_fixed)
+    alphas = _ALPHAS if cut.alpha is None else np.array([float(cut.alpha)])
+    partitions, ranges, chosen = [], [], []
+    for done, components in enumerate(neighbourhoods.parts):
+        progress.report("choosing regions", done / len(neighbourhoods.parts))
+        criterion = Criterion(
+            _affinities(components, statistics, thresholds.merge),
+            statistics.sections(components.areas),
             components.graph.edges,
             _REGION_PENALTY,
-        ),
-        partial(split_tree, components.tree.merges),
-        _ALPHAS if alpha is None else np.array([float(alpha)]),
-        np.random.default_rng(seed),
-    )
-    tree_cuts = components.tree_chromosomes()
-    middle = len(search.alphas) // 2
-    ranking = search.offer(tree_cuts)[:, middle].argsort(kind="stable")
-    if evolves and superpixels.labels.size >= _EVOLVED_FROM:
-        search.evolve(middle, _EVOLUTION, starts=tree_cuts[ranking])
-        search.polish(middle, most_steps=8)
-    means = mean_colours(components.graph.region_sums, superpixels.statistics.n_bands)
-    ranges = stable_ranges(search, components, means)
-    chosen = widest(ranges)
-    regions = components.regions_of_leaves(partition_of(chosen, search))
-    return Choice(tree, regions, tuple(ranges), {"alpha": chosen.alpha, "spread": chosen.spread})
+        )
+        decode = partial(split_tree, components.tree.merges)
+        search = Search(criterion, decode, alphas, np.random.default_rng(seed))
+        tree_cuts, middle = components.tree_chromosomes(), len(alphas) // 2
+        ranking = search.offer(tree_cuts)[:, middle].argsort(kind="stable")
+        if cut.evolves and components.graph.n_regions >= _EVOLVED_FROM:
+            search.evolve(middle, _EVOLUTION, starts=tree_cuts[ranking])
+            search.polish(middle, most_steps=8)
+        means = mean_colours(components.graph.region_sums, statistics.n_bands)
+        ranges.append(stable_ranges(search, components, means))
+        chosen.append(widest(ranges[-1]))
+        partitions.append(partition_of(chosen[-1], search))
+    regions = neighbourhoods.regions_of_leaves(partitions)
+    if not chosen:
+        return Choice(tree, regions, (), {})
+    alpha, spread = np.median([(stable.alpha, stable.spread) for stable in chosen], axis=0).tolist()
+    whole = pooled(ranges, alphas, neighbourhoods.n_regions)
+    return Choice(tree, regions, tuple(whole), {"alpha": alpha, "spread": spread})
 
 
-def _has_many_objects(graph: RegionGraph, tree: Dendrogram, even: int) -> bool:
-    """Whether there are many objects, or else a nearly bare background with some that are sure."""
-    areas = np.bincount(
-        connected_groups(graph.n_regions, tree.merges[:even]), graph.region_sums[:, AREA]
-    )
-    is_bare = areas.max() > _BARE * areas.sum() and tree.heights[-1] > SURELY_TWO
-    return bool(is_bare) or len(areas) > _MANY_OBJECTS
-
-
-def _separate_objects(superpixels: Superpixels, tree: Dendrogram, even: int) -> Int32:
-    """Merge below the threshold, and up to `SURELY_TWO` if a region is tiny or like the background.
-
-    Beside one large background, the criterion would absorb every small object that is in doubt.
-    """
-    graph, boundaries = superpixels.graph, tree.merges[even:]
-    # Between the superpixels that touch, since light may vary over the background.
-    first, second = mean_colours(graph.region_sums, superpixels.statistics.n_bands)[boundaries.T]
-    gaps = np.linalg.norm(first - second, axis=1)
-    sizes = smaller_sides(tree.merges, graph.region_sums[:, AREA].copy())[even:]
-    is_speck = sizes < np.median(sizes) / _ODD_SIZE
-    is_large = sizes > np.median(sizes) * _ODD_SIZE
-    is_background = gaps < np.median(gaps) / np.where(is_large, 2, 5)
-    is_made = (is_speck | is_background) & (tree.heights[even:] < SURELY_TWO)
-    return connected_groups(graph.n_regions, np.vstack([tree.merges[:even], boundaries[is_made]]))
+def _affinities(components: Components, statistics: ImageStatistics, threshold: float) -> Float32:
+    """w(u, v) falls with the height at which u and v join, and as their embeddings differ."""
+    n = components.graph.n_regions
+    pairs = np.indices((n, n), np.int32).reshape(2, -1).T.copy()
+    logits = _STEEPNESS * (join_heights(components.tree, n, pairs).reshape(n, n) - threshold)
+    if statistics.n_embedding:
+        first = BANDS + statistics.n_bands
+        sums = components.graph.region_sums[:, first : first + statistics.n_embedding]
+        means = sums / components.areas[:, None]
+        gaps = np.square(means[:, None] - means).sum(axis=-1)
+        # The embedding is coarse: that of a small object is mostly its surroundings'.
+        areas = statistics.sections(components.areas)
+        trust = np.minimum(np.minimum.outer(areas, areas) / _TRUSTED_AREA, 1)
+        logits += _EMBEDDING_WEIGHT * trust * np.log(gaps + 0.05)
+    affinities: Float32 = (1 / (1 + np.exp(logits.clip(max=30)))).astype(np.float32)
+    np.fill_diagonal(affinities, 1)
+    return affinities

@@ -1,6 +1,7 @@
 """The settings of the genetic cut with a vision model."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from gcut.types.errors import GcutError
@@ -26,7 +27,6 @@ class GcutDeep(Method):
 
     def run(self, job: Job) -> Outcome:
         require_extra("deep", self.name, GcutError)
-        from gcut.methods.default import steps
-        from gcut.methods.default.model import deep_model
+        from gcut.methods.default import backend, cut, steps
 
-        return steps.run(job, deep_model(self.model, self.device))
+        return steps.run(job, partial(backend.deep_backend, self.model, self.device), cut.Cut())

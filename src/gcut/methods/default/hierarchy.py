@@ -1,45 +1,29 @@
-"""From the default method's regions at working size to a hierarchy at full size."""
+"""The default method's hierarchy: through its chosen regions, and carried to finer leaves."""
 
 import numpy as np
 
 from gcut.cuts.genetic.decoding import split_tree
 from gcut.graph.disjoint_sets import connected_groups
-from gcut.graph.labels import put_in_raster_order
-from gcut.graph.rag import area_graph, counts_and_sums
+from gcut.graph.rag import counts_and_sums
 from gcut.hierarchy.dendrogram import cut_tree, join_heights, tree_through
 from gcut.hierarchy.pair_features import ImageStatistics
-from gcut.hierarchy.partitions import in_order
 from gcut.hierarchy.statistics import AREA, mean_colours
-from gcut.methods.default.cut import SURELY_TWO, Choice
-from gcut.methods.default.superpixel_graph import Superpixels
-from gcut.preprocess.pyramid_level import PyramidLevel
-from gcut.superpixels.upsampling import pieces_of, upsample
+from gcut.methods.default.cut import Choice
+from gcut.methods.default.oversegmentation import Superpixels
 from gcut.types.arrays import Float64, Int32
 from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.hierarchy import Hierarchy
 
 _STRAY_AREA = 16  # In working pixels
-_SURE_STRENGTH = 0.8
+_SURE_LOGIT, _SURE_STRENGTH = 1.5, 0.8
 
 
-def working_hierarchy(superpixels: Superpixels, choice: Choice, contrast: float) -> Hierarchy:
+def hierarchy_through(superpixels: Superpixels, choice: Choice, contrast: float) -> Hierarchy:
     """A hierarchy that passes through the chosen regions, with the superpixels as its leaves."""
-    labels, graph, statistics = superpixels
+    labels, graph, statistics, _ = superpixels
     strengths = _strengths(graph, statistics, choice.tree, choice.regions, contrast)
     nested = tree_through(choice.regions, graph.edges, strengths)
     return Hierarchy(labels, graph.n_regions, nested, len(np.unique(choice.regions)), choice.ranges)
-
-
-def full_size_hierarchy(working: Hierarchy, pyramid: list[PyramidLevel], workers: int) -> Hierarchy:
-    """The same hierarchy with leaves of full size, in raster order."""
-    if len(pyramid) == 1:
-        return in_order(working, put_in_raster_order(working.leaves.flatten(), working.n_leaves))
-    leaves, valid = upsample(working.leaves, working.n_leaves, pyramid, workers), pyramid[0].valid
-    if valid is None:  # Only a mask can part a superpixel.
-        origins = put_in_raster_order(leaves.reshape(-1), working.n_leaves)
-    else:
-        leaves, origins = pieces_of(leaves, valid)
-    return upsampled_hierarchy(working, leaves, origins, area_graph(leaves, len(origins)))
 
 
 def upsampled_hierarchy(
@@ -70,8 +54,8 @@ def _strengths(
     It follows the logits up to the sure ones. Those no longer rank boundaries, so contrast does.
     """
     heights = join_heights(tree, len(regions), graph.edges)
-    strengths: Float64 = _SURE_STRENGTH * (1 + np.exp(-SURELY_TWO)) / (1 + np.exp(-heights))
-    is_sure = heights > SURELY_TWO
+    strengths: Float64 = _SURE_STRENGTH * (1 + np.exp(-_SURE_LOGIT)) / (1 + np.exp(-heights))
+    is_sure = heights > _SURE_LOGIT
     sums = counts_and_sums(regions, int(regions.max()) + 1, graph.region_sums)[:, 1:]
     means = mean_colours(np.maximum(sums, 1e-9), statistics.n_bands)  # Some numbers go unused.
     first, second = means[regions[graph.edges[is_sure].T]]

@@ -6,50 +6,57 @@ from typing import Any
 
 import numpy as np
 
-from gcut.graph.labels import put_in_raster_order
 from gcut.hierarchy.partitions import in_order
-from gcut.types.arrays import Array
+from gcut.tiling.tiler import Tiler
+from gcut.types.arrays import is_lazy
 from gcut.types.image import Image
-from gcut.types.method import Outcome
+from gcut.types.method import Job, Outcome
 
 WORKING_SIZES = ("working_depth", "working_height", "working_width")
 _THICK = 1.5  # A voxel's longest side over its shortest
 
 
-def with_depth_first(
-    run: Callable[[Image], Outcome],
-    image: Image,
-    find_order: Callable[[Any, int], Array] = lambda a, n: put_in_raster_order(a.flatten(), n),
-) -> Outcome:
-    """Texture and the embedding are taken within planes, so it matters which those are.
-
-    `find_order` lists so many leaves by their first pixels.
-    """
+def with_depth_first(run: Callable[[Job], Outcome], job: Job, tiler: Tiler) -> Outcome:
+    """Texture and the embedding are taken within planes, so it matters which those are."""
+    image = job.image
     if not image.is_volume:
-        return run(image)
+        return run(job)
     axis = _depth_axis(image)
     axes = [axis, *(other for other in range(3) if other != axis)]
     aspect = tuple(image.aspect[old] for old in axes)
     # Taken as a volume's, the objects in a lone plane would seem too small to keep.
     is_picture = image.shape[axis] == 1 and bool(np.allclose(aspect[1:], 1))
     if not axis and not is_picture:
-        return run(image)
+        return run(job)
 
     def turned(array: Any) -> Any:
-        return None if array is None else np.moveaxis(array, axis, 0)[0 if is_picture else ...]
+        if array is None:
+            return None
+        array = np.moveaxis(array, axis, 0)[0 if is_picture else ...]
+        return array if is_lazy(array) else np.ascontiguousarray(array)
 
-    spacing = None if is_picture else aspect
-    pixels, valid = turned(image.pixels), turned(image.valid)
-    outcome = run(replace(image, pixels=pixels, valid=valid, spacing=spacing))
+    def turned_back(array: Any) -> Any:  # The copy is in C order.
+        return (
+            None
+            if array is None
+            else np.moveaxis(array[None] if is_picture else array, 0, axis).copy()
+        )
 
-    hierarchy, derived = outcome.hierarchy, outcome.derived
-    leaves = np.moveaxis(hierarchy.leaves[None] if is_picture else hierarchy.leaves, 0, axis)
-    if not hierarchy.n_leaves:
-        return Outcome(replace(hierarchy, leaves=leaves))
-    leaves = leaves.copy()  # In C order
-    hierarchy = in_order(replace(hierarchy, leaves=leaves), find_order(leaves, hierarchy.n_leaves))
+    pixels, valid, spacing = (
+        turned(image.pixels),
+        turned(image.valid),
+        None if is_picture else aspect,
+    )
+    image = replace(image, pixels=pixels, valid=valid, spacing=spacing)
+    outcome = run(replace(job, image=image, normalised=turned(job.normalised)))
+
+    hierarchy = replace(outcome.hierarchy, leaves=turned_back(outcome.hierarchy.leaves))
+    hierarchy = in_order(hierarchy, tiler.raster_order(hierarchy.leaves, hierarchy.n_leaves))
+    derived = outcome.derived
     sizes = {WORKING_SIZES[old]: derived.get(WORKING_SIZES[new], 1) for new, old in enumerate(axes)}
-    return Outcome(hierarchy, derived={**derived, **sizes})
+    return Outcome(
+        hierarchy, derived={**derived, **sizes}, foreground=turned_back(outcome.foreground)
+    )
 
 
 def _depth_axis(image: Image) -> int:

@@ -1,94 +1,99 @@
-"""The default method: pyramid, prediction, superpixels, agglomeration, cut and upsampling."""
+"""The default method: choose a model, predict, oversegment, agglomerate and cut."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gcut.hierarchy.guided_rule import guided, with_map
-from gcut.methods.default.cut import choose_regions, merge_superpixels, recentred
-from gcut.methods.default.hierarchy import full_size_hierarchy, working_hierarchy
-from gcut.methods.default.model import Model
+from gcut.graph.labels import put_in_raster_order, relabel
+from gcut.hierarchy.guided_rule import guided
+from gcut.hierarchy.partitions import in_order
+from gcut.hierarchy.subdivision import down_to_count
+from gcut.methods.default.backend import Backend
+from gcut.methods.default.cut import Cut, choose_regions
+from gcut.methods.default.hierarchy import hierarchy_through
 from gcut.methods.default.orientation import WORKING_SIZES, with_depth_first
-from gcut.methods.default.superpixel_graph import Superpixels, find_superpixels
-from gcut.preprocess.noise import holds_only_noise
-from gcut.preprocess.pca import PCA
-from gcut.preprocess.pyramid import build_pyramid
-from gcut.preprocess.pyramid_level import PyramidLevel, filled
-from gcut.runtime import progress
+from gcut.methods.default.oversegmentation import merge_superpixels, oversegment
+from gcut.methods.default.working_size import Pyramid
+from gcut.preprocess.standardise import Sample
+from gcut.tiling.choice import tiler_for
+from gcut.tiling.tile import Tile
+from gcut.tiling.tiler import Tiler
 from gcut.types.arrays import Float32
 from gcut.types.image import Image
 from gcut.types.method import Job, Outcome
 
-_SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
+ChooseBackend = Callable[[Job, Sample], Backend]
 
 
-def run(
-    job: Job,
-    model: Model,
-    features: Float32 | None = None,
-    evolves: bool = True,
-    alpha: float | None = None,
-) -> Outcome:
-    def steps(image: Image) -> Outcome:
-        valid = None if image.valid is None else np.ascontiguousarray(image.valid)
-        normalised = np.ascontiguousarray(image.pixels)
-        turned = replace(job, image=replace(image, valid=valid), normalised=normalised)
-        return _run(turned, model, features, evolves, alpha)
-
-    return with_depth_first(steps, replace(job.image, pixels=job.normalised))
+def run(job: Job, choose: ChooseBackend, cut: Cut, features: Float32 | None = None) -> Outcome:
+    tiler = tiler_for(job.image, job.tile_size, job.workers)
+    return with_depth_first(partial(_run, choose, cut, features, tiler), job, tiler)
 
 
 def _run(
-    job: Job, model: Model, features: Float32 | None, evolves: bool, alpha: float | None
+    choose: ChooseBackend, cut: Cut, features: Float32 | None, tiler: Tiler, job: Job
 ) -> Outcome:
-    full = PyramidLevel(job.normalised, job.image.valid)
-    pyramid = build_pyramid(PCA.of([full]).views(full), job.image.spacing, job.workers)
-    spacing = _working_spacing(job.image, pyramid[-1].shape)
-    workers = job.workers if job.normalised[..., 0].size >= _SHARED_FROM else 1
-    superpixels = _oversegment(pyramid[-1], spacing, model, features, workers)
+    samples, counts = zip(*tiler.map(_survey, job.image, "surveying"), strict=True)
+    sample = Sample.joined(samples)
+    backend = choose(job, sample)
+    if backend.standardiser:
+        return _segment(job, job.image, backend, cut, features, tiler)
 
-    graph, rule = superpixels.graph, model.rule(superpixels.statistics)
+    pyramid = Pyramid.of(job, sample, sum(counts), backend.object_size, tiler)
+    working = pyramid.working
+    # The brighter half is put on the right, so that mirroring changes nothing.
+    is_mirrored = not working.is_lazy and _is_brighter_on_the_left(working)
+    if is_mirrored:
+        valid = None if working.valid is None else working.valid[..., ::-1].copy()
+        pixels = np.stack([b[..., ::-1] for b in np.moveaxis(working.pixels, -1, 0)], axis=-1)
+        working = replace(working, pixels=pixels, valid=valid)
+        features = None if features is None else features[:, ::-1]
+    outcome = _segment(
+        job, working, backend, cut, features, tiler_for(working, job.tile_size, job.workers)
+    )
+    hierarchy = outcome.hierarchy
+    if is_mirrored:
+        hierarchy = replace(hierarchy, leaves=hierarchy.leaves[..., ::-1].copy())
+        order = put_in_raster_order(hierarchy.leaves.flatten(), hierarchy.n_leaves)
+        hierarchy = in_order(hierarchy, order)
+    if job.n_regions and job.image.is_lazy and not working.is_lazy:
+        # Lazy leaves cannot be divided later. Some of these will vanish as they are upsampled.
+        count = min(2 * job.n_regions, int(np.count_nonzero(hierarchy.leaves >= 0)))
+        small = replace(job, normalised=pyramid.working.pixels, n_regions=count)
+        hierarchy = down_to_count(hierarchy, small)
+    return replace(outcome, hierarchy=pyramid.upsampled(hierarchy))
+
+
+def _segment(
+    job: Job, image: Image, backend: Backend, cut: Cut, features: Float32 | None, tiler: Tiler
+) -> Outcome:
+    superpixels = oversegment(image, backend, tiler, features, 2 * (job.n_regions or 0))
+    graph, rule = superpixels.graph, backend.rule(superpixels.statistics)
     if features is not None:
         graph, rule = guided(graph, rule, superpixels.labels, features)
-    is_noise = features is None and holds_only_noise(pyramid[0])
-    tree = recentred(merge_superpixels(graph, rule), is_noise)
+    tree = merge_superpixels(graph, rule, backend)
+    choice = choose_regions(superpixels, tree, backend, cut, job.seed)
 
-    choice = choose_regions(superpixels, tree, model, evolves, alpha, job.seed)
-    hierarchy = full_size_hierarchy(
-        working_hierarchy(superpixels, choice, job.contrast), pyramid, workers
-    )
-    return Outcome(hierarchy, derived=working_size(superpixels.labels.shape) | choice.derived)
-
-
-def _working_spacing(image: Image, shape: tuple[int, ...]) -> list[float]:
-    sizes: list[float] = (np.divide(image.shape, shape) * (image.spacing or 1)).tolist()
-    return sizes
-
-
-def working_size(shape: tuple[int, ...]) -> dict[str, float]:
-    return dict(zip(WORKING_SIZES[-len(shape) :], shape, strict=True))
+    derived = backend.record | choice.derived
+    derived |= zip(WORKING_SIZES[-len(image.shape) :], image.shape, strict=True)
+    is_foreground, foreground = superpixels.is_foreground, None
+    if backend.kind == "objects":
+        foreground = relabel(superpixels.labels, is_foreground.astype(np.int32)) > 0
+    if backend.object_size:
+        derived["object_size"] = backend.object_size
+    elif superpixels.log_width is not None and is_foreground.any():
+        derived["object_size"] = round(float(2**superpixels.log_width))
+    hierarchy = hierarchy_through(superpixels, choice, job.contrast)
+    return Outcome(hierarchy, derived=derived, foreground=foreground)
 
 
-def _oversegment(
-    working: PyramidLevel,
-    spacing: list[float],
-    model: Model,
-    features: Float32 | None,
-    workers: int,
-) -> Superpixels:
-    """Predict with the image's brighter half on the right, so that mirroring changes nothing."""
-    progress.report("finding edges")
-    colours, valid = filled(*working), working.valid
-    half = working.shape[-1] // 2
-    left, right = (
-        part.sum() for part in (colours[..., ::8, :half, :], colours[..., ::8, -half:, :])
-    )
-    facing = np.s_[..., :: -1 if left > right else 1]
-    colours = np.stack([band[facing] for band in np.moveaxis(colours, -1, 0)], axis=-1)
-    prediction = model.predict(colours, spacing, workers)
-    if features is not None:
-        prediction = with_map(prediction, features[*facing, :])
-    superpixels = find_superpixels(
-        colours, None if valid is None else valid[facing], prediction, workers
-    )
-    return superpixels._replace(labels=np.ascontiguousarray(superpixels.labels[facing]))
+def _survey(image: Image, tile: Tile) -> tuple[Sample, int]:
+    count = np.prod(tile.shape) if image.valid is None else np.count_nonzero(image.valid)
+    return Sample.of(image, tile.whole if tile.has_seams else (), tile.origin), int(count)
+
+
+def _is_brighter_on_the_left(image: Image) -> bool:
+    rows, half = image.pixels[..., ::8, :, :], image.shape[-1] // 2
+    return bool(half and rows[..., :half, :].sum() > rows[..., -half:, :].sum())

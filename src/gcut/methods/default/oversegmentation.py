@@ -1,0 +1,169 @@
+"""From an image to watershed superpixels and their region adjacency graph (RAG), tile by tile."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gcut.graph.disjoint_sets import connected_groups
+from gcut.graph.labels import connected_pieces, put_in_raster_order, relabel
+from gcut.hierarchy import statistics as column
+from gcut.hierarchy.agglomeration import agglomerate
+from gcut.hierarchy.guided_rule import with_map
+from gcut.hierarchy.heap_agglomeration import MergeRule
+from gcut.hierarchy.pair_features import ImageStatistics
+from gcut.methods.default.backend import Backend
+from gcut.models.prediction import Prediction
+from gcut.superpixels.refinement import refine_boundaries
+from gcut.superpixels.upsampling import pieces_of
+from gcut.superpixels.watershed import basins
+from gcut.tiling.tile import Labelled, Seam, Tile, face, touching
+from gcut.tiling.tiler import Tiler
+from gcut.types.arrays import Bool, Float32, Int32, UInt8
+from gcut.types.graph import Dendrogram, RegionGraph
+from gcut.types.image import Image
+
+_REFINED_FROM = 0.2  # Fainter boundaries are seldom true, and not worth the time.
+_SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
+_LEAST_KEPT = 100_000  # Tiles make their surest merges, until the image has so many leaves.
+_EXACT_DEGREE = 8
+_OVERLAP = 4  # On each side of a seam, the layers in which two tiles compare their superpixels
+
+
+class Superpixels(NamedTuple):
+    labels: Int32
+    graph: RegionGraph
+    statistics: ImageStatistics
+    log_width: float | None = None  # See `Prediction`.
+
+    @property
+    def is_foreground(self) -> Bool:
+        sums = self.graph.region_sums
+        return np.asarray(2 * sums[:, column.FOREGROUND] > sums[:, column.AREA])
+
+
+class _Face(NamedTuple):
+    """A tile's outermost layer, and its superpixels on both sides of the seam."""
+
+    leaves: Int32
+    colours: UInt8
+    maps: Float32
+    superpixels: Int32
+
+
+def oversegment(
+    image: Image, backend: Backend, tiler: Tiler, features: Float32 | None = None, n_kept: int = 0
+) -> Superpixels:
+    kept_per_pixel = max(n_kept, _LEAST_KEPT) / math.prod(image.shape)
+    workers = tiler.threads if math.prod(image.shape) >= _SHARED_FROM else 1
+    stage = partial(_oversegment_tile, backend, image.aspect, features, kept_per_pixel, workers)
+    join = partial(_join, backend.kind == "objects")
+    leaves, graph, _, told = tiler.label(stage, join, image, "finding superpixels")
+    statistics, areas, log_widths, masses = zip(*told, strict=True)
+    log_width = None if None in log_widths else np.average(log_widths, weights=np.add(masses, 1e-9))
+    return Superpixels(leaves, graph, ImageStatistics.pooled(statistics, areas), log_width)
+
+
+def merge_superpixels(graph: RegionGraph, rule: MergeRule, backend: Backend) -> Dendrogram:
+    return agglomerate(graph, rule, _EXACT_DEGREE, backend.thresholds.sure_merge)
+
+
+def find_superpixels(
+    colours: UInt8,
+    valid: Bool | None,
+    prediction: Prediction,
+    has_background: bool,
+    workers: int,
+    middle: Sequence[float] | None = None,
+) -> Superpixels:
+    """The basins of the boundary map, with their borders moved onto the image's own steps.
+
+    Objects are flooded from their deepest places instead, which parts two that touch even where
+    no boundary shows. Each connected piece of their background is one superpixel.
+    """
+    if has_background:
+        inside = prediction.foreground > 0.5
+        relief = prediction.boundary - prediction.distance + np.float32(1.1)
+        labels, count = basins(relief, inside if valid is None else inside & valid, middle)
+        labels, count = connected_pieces(np.where(inside, labels, count), valid)
+    else:
+        labels, count = basins(prediction.boundary, valid, middle)
+        movable = prediction.boundary > _REFINED_FROM
+        refine_boundaries(labels, count, colours, valid, movable, n_sweeps=2, workers=workers)
+        count = len(put_in_raster_order(labels.reshape(-1), count))
+    graph = column.superpixel_graph(labels, count, colours, prediction, workers)
+    n_embedding = prediction.embedding.shape[-1]
+    statistics = ImageStatistics.of(graph, labels.ndim, colours.shape[-1], n_embedding)
+    return Superpixels(labels, graph, statistics, prediction.log_width)
+
+
+def _oversegment_tile(
+    backend: Backend,
+    spacing: Sequence[float],
+    features: Float32 | None,
+    kept_per_pixel: float,
+    workers: int,
+    window: Image,
+    tile: Tile,
+) -> Labelled | None:
+    core = tile.core
+    valid = None if window.valid is None else window.valid[core]
+    if valid is not None and not valid.any():
+        return None
+    colours, prediction = backend.predict(window, spacing, workers)
+    if features is not None:
+        prediction = with_map(prediction, features)
+    middle = (np.subtract(tile.whole, 1) / 2 - tile.origin + tile.margins).tolist()
+    superpixels, graph, statistics, log_width = find_superpixels(
+        colours, window.valid, prediction, backend.kind == "objects", workers, middle
+    )
+    leaves, faces = superpixels, []
+    if tile.has_seams:
+        merges, heights = merge_superpixels(graph, backend.rule(statistics), backend)
+        n_spare = max(graph.n_regions - round(kept_per_pixel * superpixels.size), 0)
+        n_made = min(heights.searchsorted(backend.thresholds.sure_merge), n_spare)
+        groups = connected_groups(graph.n_regions, merges[:n_made])
+        leaves, origins = pieces_of(relabel(superpixels[core], groups), valid)
+
+        colours, prediction = np.ascontiguousarray(colours[core]), prediction.cropped(core)
+        graph = column.superpixel_graph(leaves, len(origins), colours, prediction, workers)
+        column.move(graph.region_sums, tile.origin)
+        layers = leaves, colours, np.moveaxis(prediction.maps, 0, -1)
+        for axis, span in enumerate(core):
+            across = superpixels[*core[:axis], :, *core[axis + 1 :]]
+            faces.append(
+                [
+                    _Face(
+                        *(face(each, axis, layer, layer + 1) for each in layers),
+                        face(across, axis, max(seam - _OVERLAP, 0), seam + _OVERLAP),
+                    )
+                    for layer, seam in ((0, span.start), (tile.shape[axis] - 1, span.stop))
+                ]
+            )
+    area, mass = (graph.region_sums[:, index].sum() for index in (column.AREA, column.FOREGROUND))
+    return Labelled(leaves, graph, (statistics, area, log_width, mass), faces)
+
+
+def _join(has_background: bool, before: _Face, after: _Face) -> Seam:
+    """Two pieces are one if they meet within a superpixel that both tiles see alike.
+
+    A tile's superpixel is the twin of the other's if, around the seam, each is most of the other.
+    """
+    borders = touching(before.leaves, after.leaves)
+    colours = np.concatenate([before.colours, after.colours])
+    maps = np.moveaxis(np.concatenate([before.maps, after.maps]), -1, 0).copy()
+
+    overlaps, _, overlap_of_pixel = touching(before.superpixels, after.superpixels)
+    shared = np.bincount(overlap_of_pixel, minlength=len(overlaps))
+    sizes = [np.bincount(superpixels, shared)[superpixels] for superpixels in overlaps.T]
+    twins = np.full(before.superpixels.max() + 2, -1)
+    mine, theirs = overlaps[2 * shared > np.maximum(*sizes)].T
+    twins[mine] = theirs
+
+    is_inside = twins[before.superpixels[_OVERLAP - 1]] == after.superpixels[_OVERLAP]
+    if has_background:  # Its pieces may meet beyond what either tile sees.
+        is_inside |= (maps[1] < 0.01).all(axis=0)
+    n_inside = np.bincount(borders.edge_of_crack, is_inside.reshape(-1)[borders.cracks[:, 0]])
+    return Seam(borders.edges, column.border_sums(borders, colours, maps), n_inside > 0)

@@ -1,0 +1,1 @@
+"""Fitting models, the shipped ones and users' own. It needs PyTorch."""

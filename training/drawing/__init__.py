@@ -1,0 +1,1 @@
+"""Drawn scenes with exact labels, of kinds that the open sets lack."""

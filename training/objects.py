@@ -1,0 +1,54 @@
+"""The objects model: nuclei, cells and particles, from the open sets and drawn micrographs."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gcut.training.augmentation import Augmentation
+from gcut.training.packing import packed
+from gcut.training.unet import UNet
+from gcut.types.model import Model, Thresholds
+from training.drawing.micrographs import draw_micrograph
+from training.open_sets import drawn, read_set, some
+from training.regions import fit_network
+
+SHARES = {
+    "dsb_fluo": 14,
+    "dsb_histology": 8,
+    "emps_particles": 13,
+    "axon_sem": 6,
+    "pebbles": 5,
+    "yeast_brightfield": 3,
+    "dsb_brightfield": 3,
+    "plant_nuclei": 2,
+}
+_DRAWN_SHARE = 52
+_N_STEPS = 42_000
+_SHAPES = (8, 160), (12, 128), (8, 160), (6, 192), (20, 96), (8, 160), (36, 64)
+AUGMENTATION = Augmentation(any_size=0.2, inversion=0.25)
+THRESHOLDS = Thresholds(-0.5, 0.0, 0.5)  # Chosen on val
+FITTED_ON = (
+    "BBBC038 nuclei (Caicedo et al. 2019, CC0); EMPS particles (Yildirim and Cole 2021, MIT); "
+    "AxonDeepSeg SEM (Zaimi, Cohen-Adad et al., MIT); ImageGrains (Mair et al., BSD-3-Clause); "
+    "BABY yeast (Pietsch et al. 2023, MIT); PlantSeg nuclei (EMBL, MIT); drawn scenes"
+)
+
+
+def build_network(folder: Path, effort: float) -> Model:
+    maps = "boundary", "foreground", "distance"
+    network = UNet((16, 32, 64, 96, 96), (1, 1, 2, 2, 1), maps, {"width": 8})
+    pools = [
+        [example for each in read_set(folder, name, effort) for example in each.examples("objects")]
+        for name in SHARES
+    ]
+    scenes = []
+
+    def draw_one() -> None:
+        scenes.extend(drawn(draw_micrograph, len(scenes)).examples("objects"))
+
+    for _ in range(some(600, effort)):
+        draw_one()
+    shares = [*SHARES.values(), _DRAWN_SHARE]
+    batches = AUGMENTATION.batches([*pools, scenes], shares, _SHAPES, np.random.default_rng(0))
+    examples = fit_network(network, batches, some(_N_STEPS, effort), 3e-3, draw_one)
+    return packed(network, examples, "objects", "objects", FITTED_ON, THRESHOLDS)
