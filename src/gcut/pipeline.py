@@ -106,7 +106,7 @@ def _segment(
 ) -> Segmentation:
     """An image in memory is the case of one tile."""
     if isinstance(markers, str | PathLike):
-        markers = read_markers(markers)
+        markers = read_markers(markers, image)
     marks = None if markers is None else Marks.checked(markers, image)
     seeds = marks if options.method.markers == "needed" else None
 

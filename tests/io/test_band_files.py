@@ -158,4 +158,6 @@ def test_a_mask_or_markers_on_the_map_are_aligned_or_refused():
     for name in ("far.tif", "other.tif"):
         with pytest.raises(gcut.InputError, match=f"{name}: it lies elsewhere"):
             valid_with(name)
+        with pytest.raises(gcut.InputError, match="lies elsewhere"):
+            gcut.segment("a.tif", markers=name)
         assert "lies elsewhere" in command("segment", "a.tif", "--markers", name).problems[0]

@@ -98,7 +98,7 @@ def test_the_pyramid():
 @pytest.mark.parametrize("name", ["a.png", "a.cutouts.zip", "a.coco.json", "a.html"])
 def test_what_needs_a_whole_plane_is_refused(name):
     for labels, cause in (
-        (counting(3, 4, 5), "of a volume: choose from labels, zarr, npy, overlay"),
+        (counting(3, 4, 5), "of a volume: choose from labels, zarr, npy, .*overlay"),
         (dask.array.ones((20_000, 20_000)), "of over 300,000,000 pixels: choose from labels"),
     ):
         with pytest.raises(gcut.OutputError, match=cause):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gcut.io.failures import unwarned
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError
 from gcut.types.image import Image
@@ -57,22 +58,26 @@ def by_windows(like: Image, draw: Draw, dtype: Any, *bands: int) -> Array:
     """What `draw` gives for the whole plane or, lazily, for each chunk of a lazy image."""
     from rasterio import Affine
 
+    def drawn(*window: Any) -> Array:
+        with unwarned():  # rasterio hides a warning of its own, in a way that threads upset.
+            return draw(*window)
+
     place = like.georeference
     a, b, c, d, e, f = (place and place.transform) or (1, 0, 0, 0, 1, 0)
     if not like.is_lazy:
-        return draw(Affine(a, b, c, d, e, f), like.shape[-2:])
+        return drawn(Affine(a, b, c, d, e, f), like.shape[-2:])
     import dask.array
 
     def draw_chunk(block_info: Any) -> Array:
         (top, bottom), (left, right), *_ = block_info[None]["array-location"]
         corner = Affine(a, b, a * left + b * top + c, d, e, d * left + e * top + f)
-        return draw(corner, (bottom - top, right - left))
+        return drawn(corner, (bottom - top, right - left))
 
     pixels: Any = like.pixels
     chunks = (*pixels.chunks[-3:-1], *((count,) for count in bands))
     meta = np.empty((0,) * len(chunks), dtype)
-    drawn: Array = dask.array.map_blocks(draw_chunk, chunks=chunks, dtype=dtype, meta=meta)
-    return drawn
+    whole: Array = dask.array.map_blocks(draw_chunk, chunks=chunks, dtype=dtype, meta=meta)
+    return whole
 
 
 def _matrix(image: Image) -> Array | None:
