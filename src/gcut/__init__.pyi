@@ -8,6 +8,7 @@ from .segmentation import Segmentation as Segmentation
 from .spectral import Spectrum as Spectrum
 from .spectral import cut_graph as cut_graph
 from .spectral import spectrum as spectrum
+from .training.entry import train as train
 from .types.errors import GcutError as GcutError
 from .types.errors import InputError as InputError
 from .types.errors import OptionError as OptionError

@@ -31,8 +31,14 @@ class Example(NamedTuple):
     centres: Int32
 
     @classmethod
-    def of(cls, pixels: Float32, labels: Int32) -> Self:
-        """From standardised pixels. In `labels`, 0 is background and -1 unlabelled."""
+    def of(cls, pixels: Float32, labels: Int32, rim: int = 0) -> Self:
+        """From standardised pixels. In `labels`, 0 is background and -1 unlabelled.
+
+        Unlabelled pixels within `rim` of an object are taken as background.
+        """
+        if rim:
+            is_near = ndimage.maximum_filter(labels > 0, 2 * rim + 1)
+            labels = np.where(is_near, labels.clip(0), labels)
         pyramid = [pixels]
         while min((last := pyramid[-1]).shape[:2]) >= _LEAST_SIDE:
             even = last[: len(last) // 2 * 2, : last.shape[1] // 2 * 2]

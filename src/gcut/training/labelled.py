@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gcut.methods.default.backend import backend_of
-from gcut.methods.default.oversegmentation import oversegment
+from gcut.methods.default.oversegmentation import Superpixels, oversegment
 from gcut.preprocess.normalise import Survey
 from gcut.preprocess.pyramid_level import filled
 from gcut.preprocess.standardise import Sample, Standardiser
@@ -35,25 +35,52 @@ class LabelledImage(NamedTuple):
         standardiser = Standardiser.of(sample, image.is_rgb, ranges)
         return cls(image, labels.astype(np.int32), sample, standardiser)
 
-    def examples(self, kind: Kind) -> list[Example]:
-        """The picture, or a volume's labelled slices. Side views need every plane labelled."""
+    @property
+    def n_objects(self) -> int:
+        return len(np.unique(self.labels[self.labels > 0]))
+
+    @property
+    def n_bands(self) -> int:
+        """Grey that is stored as RGB counts as one."""
+        return 1 if Survey.of(self.image).is_grey else self.image.pixels.shape[-1]
+
+    @property
+    def sparse_axis(self) -> int | None:
+        """In a volume that is labelled on only a few planes, the axis across them."""
+        if not self.image.is_volume:
+            return None
+        shares = [len(self.planes(axis)) / side for axis, side in enumerate(self.labels.shape)]
+        return int(np.argmin(shares)) if min(shares) < 0.5 else None
+
+    def planes(self, axis: int) -> Array:
+        """Which planes of a volume hold labels."""
+        return np.flatnonzero(np.moveaxis(self.labels != UNLABELLED, axis, 0).any(axis=(1, 2)))
+
+    def examples(self, kind: Kind, rim: int = 0) -> list[Example]:
+        """The picture, or a volume's labelled slices. Side views need every plane labelled.
+
+        Unlabelled pixels within `rim` of an object are taken as background.
+        """
         standardiser = self.standardiser.mixed_for(kind, self.sample)
         pixels = filled(standardiser.apply(self.image.pixels), self.image.valid)
         if not self.image.is_volume:
-            return [Example.of(pixels, self.labels)]
-        is_known, examples = self.labels != UNLABELLED, []
-        shares = [np.moveaxis(is_known, axis, 0).any(axis=(1, 2)) for axis in range(3)]
-        sparse = [axis for axis, is_labelled in enumerate(shares) if is_labelled.mean() < 0.5]
-        for axis in sparse[:1] or range(3):
-            planes = np.flatnonzero(shares[axis])
-            sides = np.delete(self.image.aspect, axis)
+            return [Example.of(pixels, self.labels, rim)]
+        examples = []
+        for axis in range(3) if (sparse := self.sparse_axis) is None else [sparse]:
+            planes, sides = self.planes(axis), np.delete(self.image.aspect, axis)
             down, along = np.rint(sides / sides.min()).clip(max=3).astype(int)
             for plane in planes[:: -(-len(planes) // _MOST_PLANES) or 1]:
                 parts = (each.take(plane, axis) for each in (pixels, self.labels))
-                examples.append(Example.of(*(p.repeat(down, 0).repeat(along, 1) for p in parts)))
+                seen, labels = (part.repeat(down, 0).repeat(along, 1) for part in parts)
+                examples.append(Example.of(seen, labels, rim))
         return examples
+
+    def superpixels(
+        self, model: Model, object_size: float | None = None, workers: int = 1
+    ) -> Superpixels:
+        backend = backend_of(model, object_size, "auto", self.standardiser, self.sample)
+        return oversegment(self.image, backend, Tiler(workers))
 
     def case(self, model: Model, object_size: float | None = None, workers: int = 1) -> Case:
         """The superpixels that a model finds, from which its merge rule learns."""
-        backend = backend_of(model, object_size, "auto", self.standardiser, self.sample)
-        return Case.of(oversegment(self.image, backend, Tiler(workers)), [self.labels])
+        return Case.of(self.superpixels(model, object_size, workers), [self.labels])

@@ -5,7 +5,7 @@ from typing import Literal
 
 from gcut.types.errors import GcutError, InputError
 
-Extra = Literal["dask", "deep", "heif", "medical", "microscopy"]
+Extra = Literal["dask", "deep", "heif", "medical", "microscopy", "train"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("dask", "distributed", "zarr"),
@@ -13,6 +13,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "heif": ("pillow_heif",),
     "medical": ("SimpleITK",),
     "microscopy": ("bioio", "bioio_czi", "bioio_lif", "bioio_nd2"),
+    "train": ("torch", "onnx"),
 }
 
 
