@@ -60,7 +60,7 @@ class DaskTiler(Tiler):
         packed = da.blockwise(
             partial(_transformed, function, image.is_rgb),
             *(axes, pixels, axes, *valid),
-            adjust_chunks=dict(enumerate((*grid.shrunk(block).chunks, (n_bands + has_mask,)))),
+            adjust_chunks=dict(enumerate((*grid.downsampled(block).chunks, (n_bands + has_mask,)))),
             meta=np.empty((0,) * len(axes), np.uint8),
         )
         return Image(packed[..., :-1], packed[..., -1] > 0) if has_mask else Image(packed)
@@ -76,7 +76,7 @@ class DaskTiler(Tiler):
         block = coarse[1] if coarse else (1,)
         halo = max(_HALO[len(image.shape)] // max(block), _LEAST_HALO) * max(block)
         grid = self._grid(image, block, halo)
-        others = [grid.shrunk(block).windows(coarse[0])] if coarse else []
+        others = [grid.downsampled(block).windows(coarse[0])] if coarse else []
         arguments = repeat(constant(function)), _windows(image, grid), grid.tiles(), *others
         tasks = list(map(later, repeat(_packed), *arguments))
         return stitching.stitch(grid, tasks, join, stage, self.workers)
