@@ -1,5 +1,5 @@
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -28,3 +28,12 @@ def test_only_small_images_are_held_together(shape, most):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))
     assert min(2, most) <= max(counts) <= most
+
+
+def test_an_image_that_takes_the_whole_budget_waits_to_be_alone():
+    budget, (small, large) = PixelBudget(100), (Image(np.zeros((n, n, 1))) for n in (2, 10))
+    with ThreadPoolExecutor(1) as pool:
+        with budget.admit(lambda: Started(small, print)):
+            admitted = pool.submit(budget.admit(lambda: Started(large, print)).__enter__)
+            assert wait([admitted], timeout=0.05).not_done
+        assert admitted.result()[1] == 1

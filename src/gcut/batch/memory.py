@@ -7,14 +7,14 @@ from contextlib import contextmanager
 
 from gcut.batch.recipes import Started
 
-BUDGET = 32_000_000
+BUDGET = 32_000_000  # About 3 GB while they are segmented at full size
 
 
 class PixelBudget:
     """Lets images in one at a time, while those already in hold less than the budget.
 
-    An image's size is known only once it is read, so the bound is the budget and one image.
-    A lazy image takes all of it, since its tiles keep every thread busy.
+    An image's size is known only once it is read. One that takes the whole budget may need most
+    of the memory, so it then waits to be alone. So does a lazy one, whose tiles use every thread.
     """
 
     def __init__(self, budget: int = BUDGET) -> None:
@@ -32,6 +32,8 @@ class PixelBudget:
             n_bytes = sum(each.pixels.nbytes for each in (image, started.measured) if each)
             size = max(math.prod(image.shape), n_bytes // 8)
             size = max(size, self._budget) if image.is_lazy else size
+            with self._change:
+                self._change.wait_for(lambda: size < self._budget or not self._held)
             self._add(size)
         try:
             yield started, min(size / self._budget, 1)

@@ -8,18 +8,16 @@ import numpy as np
 
 from gcut.io.decoders.lazy import lazy_samples
 from gcut.io.decoders.part import BAND_AXES, Index, Part, Stored
-from gcut.io.limits import BANDS_PER_PIXEL, MAX_LAZY_PIXELS, MAX_PIXELS
+from gcut.io.limits import BANDS_PER_PIXEL, MAX_LAZY_PIXELS, MAX_PIXELS, needs_tiles
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError, OptionError
-from gcut.types.extras import has_extra, require_extra
+from gcut.types.extras import require_extra
 from gcut.types.image import ChannelAxis
 from gcut.types.method import check
 
 Lazy = bool | Literal["auto"]
 
 _UNKNOWN_AXES = "QI"
-_WORKING_BYTES = 20  # What the default method needs for a pixel, beside the pixel itself
-_FITS_ANYWHERE = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -112,13 +110,7 @@ class Request:
     def _is_too_large(self, part: Part) -> bool:
         if _count_pixels(part.shape) > (self.max_pixels or MAX_PIXELS):
             return True
-        *sides, n_bands = part.shape
-        needed = math.prod(sides) * (_WORKING_BYTES + n_bands * part.dtype.itemsize)
-        if needed < _FITS_ANYWHERE or not has_extra("dask"):
-            return False
-        from distributed.system import MEMORY_LIMIT  # It knows of containers' limits too.
-
-        return bool(needed > 0.8 * MEMORY_LIMIT)
+        return needs_tiles(part.shape, part.dtype.itemsize)
 
     def _with_channels(self, axes: str) -> str:
         """A file's own bands outrank `channel_axis`."""
