@@ -26,7 +26,7 @@ def rows(path):
 
 
 def counts():
-    return [tuple(row.values()) for row in rows("out/batch/images.csv")]
+    return [tuple(row.values())[:3] for row in rows("out/batch/images.csv")]
 
 
 @pytest.fixture(autouse=True)

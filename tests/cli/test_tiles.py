@@ -13,6 +13,7 @@ from pathlib import Path
 import dask
 import distributed
 import numpy as np
+import PIL.Image
 import pytest
 import tifffile
 
@@ -20,6 +21,7 @@ import gcut as library
 from gcut.io.decoders.part import Part
 from gcut.io.outputs import OUTPUTS
 from gcut.io.reading import read_labels
+from gcut.types.model import shipped
 from tests.commands import contents, gcut, save_stripes
 from tests.scenes import quadrants
 
@@ -47,11 +49,23 @@ def test_a_tiled_run_gives_every_output(mosaic):
     ran = gcut(
         "segment", "mosaic.tif", "-o", "out", "--tile-size", 100, "--save", ",".join(OUTPUTS)
     )
-    assert (ran.status, ran.out.splitlines()[0]) == (0, "mosaic.tif: 4 regions")
+    assert (ran.status, ran.out.partition(" (model ")[0]) == (0, "mosaic.tif: 4 regions")
     for ending in ("tif", "ome.zarr", "npy", "png"):
         assert np.array_equal(read_labels(f"out/mosaic.labels.{ending}"), mosaic)
     assert json.loads(Path("out/mosaic.json").read_text())["image"]["masked_pixels"] == 9 * 320
     assert np.array_equal(library.load("out/mosaic.gcut.npz").labels, mosaic)
+
+
+@pytest.mark.parametrize(("memory", "is_tiled"), [(10**6, True), (10**8, False)])
+def test_a_picture_is_tiled_if_segmenting_it_would_not_fit(mosaic, monkeypatch, memory, is_tiled):
+    PIL.Image.fromarray(tifffile.imread("mosaic.tif")).save("mosaic.png")
+    monkeypatch.setattr("gcut.io.limits._FITS_ANYWHERE", 0)
+    monkeypatch.setattr("distributed.system.MEMORY_LIMIT", memory)
+    monkeypatch.setattr("gcut.tiling.choice._SIDES", {2: [256]})
+    PIL.Image.fromarray(mosaic > 0).save("mask.png")
+    assert gcut("segment", "mosaic.png", "-o", "out", "--mask", "mask.png").status == 0
+    assert ("tile_size" in json.loads(Path("out/mosaic.json").read_text())["derived"]) == is_tiled
+    assert np.array_equal(read_labels("out/mosaic.labels.tif") > 0, mosaic > 0)
 
 
 @pytest.mark.usefixtures("mosaic")
@@ -72,7 +86,9 @@ def test_one_worker_is_one_thread(monkeypatch):
 
 @pytest.mark.usefixtures("mosaic")
 def test_a_cluster_gives_the_same_files(monkeypatch):
+    shipped("objects").save("mine.gcut-model")
     options = ["mosaic.tif", "--tile-size", 128, "--save", "labels,zarr,table,overlay"]
+    options += ["--model", "mine.gcut-model"]
     gcut("segment", *options, "-o", "local")
     monkeypatch.setattr("gcut.cli.progress._SECONDS_BETWEEN_LINES", 0)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

@@ -33,7 +33,7 @@ def test_a_calibrated_stack_is_a_volume():
     metadata = {"axes": "ZYX", "spacing": 2, "unit": "um"}
     tifffile.imwrite("a.tif", VOLUME, imagej=True, resolution=(1, 1), metadata=metadata)
     ran = gcut("segment", "a.tif", "-o", "out", "--save", "labels,zarr,npy,overlay,table")
-    assert (ran.status, ran.out.splitlines()[0]) == (0, "a.tif: 2 regions")
+    assert (ran.status, ran.out.partition(" (model ")[0]) == (0, "a.tif: 2 regions")
     for name in ("tif", "ome.zarr", "npy"):
         assert (read_labels(f"out/a.labels.{name}") == BALL + 1).mean() > 0.99
     assert library.read("out/a.labels.tif").spacing == (2, 1, 1)

@@ -141,6 +141,16 @@ def test_any_ranges_stay_inside_the_plot(cat, ranges):
         assert 0 < float(line.get("y1")) < 206
 
 
+@pytest.mark.parametrize("ranges", [[], [(0.5, 1, 1200, 3.0), (1, 2, 1100, 4.0)]])
+def test_the_model_is_named_and_pooled_ranges_claim_no_choice(open_report, cat, ranges):
+    scales = replace(cat.scales, ranges=tuple(StableRange(*found) for found in ranges))
+    derived = {"model": "<b>mine", "object_size": 80 / 3}
+    page = open_report(replace(cat, scales=scales, derived=derived))
+    assert page.text_content("#choice") == "model <b>mine, object size 26.67 px"
+    assert page.locator(".range").count() == len(ranges)
+    assert ("Each neighbourhood" in page.text_content("aside")) == bool(ranges)
+
+
 def test_a_setting_that_is_a_path_shows_no_folders(cat, tmp_path):
     settings = gcut.methods.GcutDeep(model=tmp_path / "dino").recorded_settings()
     page = report_page(replace(cat, settings=settings)).decode()

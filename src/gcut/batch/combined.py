@@ -76,10 +76,12 @@ def _recorded(folder: Path) -> dict[str, str]:
 def _write_summary(endings: Sequence[Ending], path: Path) -> None:
     with path.open("x", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["file", "count", "status"])
+        writer.writerow(["file", "count", "status", "model", "object_size"])
         for ending in endings:
             count = "" if ending.state in _STATUS else ending.n_regions
-            writer.writerow([as_text(ending.name), count, _STATUS.get(ending.state, "done")])
+            status, (model, size) = _STATUS.get(ending.state, "done"), ending.choice
+            cells = as_text(model or ""), f"{size:g}" if size else ""
+            writer.writerow([as_text(ending.name), count, status, *cells])
 
 
 def _join_tables(parts: Mapping[str, Path], path: Path) -> None:

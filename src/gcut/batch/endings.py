@@ -5,6 +5,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from gcut.types.model_choice import ModelChoice
+
 
 class State(Enum):
     WRITTEN = auto()
@@ -34,6 +36,7 @@ class Ending(NamedTuple):
     base: Path
     state: State = State.NOT_TRIED
     n_regions: int = 0
+    choice: ModelChoice = ModelChoice()
     kinds: Collection[str] = ()
     files: Sequence[Path] = ()
     edited: Sequence[Path] = ()

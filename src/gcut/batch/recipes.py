@@ -14,7 +14,8 @@ from gcut.batch.inputs import Found
 from gcut.batch.measuring import Measuring
 from gcut.batch.reading import Reading
 from gcut.batch.records import input_digest, is_output, read_record
-from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS
+from gcut.io.decoders.lazy import lazy_samples
+from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS, needs_tiles
 from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
@@ -24,6 +25,7 @@ from gcut.types.arrays import Array
 from gcut.types.errors import InputError, OptionError
 from gcut.types.image import Image
 from gcut.types.method import Method
+from gcut.types.model import Model
 
 if TYPE_CHECKING:
     from gcut.segmentation import Segmentation
@@ -115,6 +117,8 @@ class Segmenting(Recipe):
         digests = {name: file and input_digest(file) for name, file in files.items()}
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
         method = {"name": self.method.name, "method": self.method.recorded_settings()}
+        if isinstance(model := getattr(self.method, "model", None), Model):
+            digests["model"] = model.digest
         # Finished work stays finished when a batch moves to a cluster.
         return asdict(self) | method | digests | {"reading": reading, "is_tiled": None}
 
@@ -125,6 +129,9 @@ class Segmenting(Recipe):
     def start(self, path: Path, *others: Path) -> Started:
         is_tiled = self.is_tiled or self.tile_size
         image = self.reading.read(path, *others, lazy=True if is_tiled else "auto")
+        if not image.is_lazy and needs_tiles(image.pixels.shape, image.pixels.itemsize):
+            # A JPEG is decoded whole, but segmenting it takes far more memory than its pixels do.
+            image = replace(image, pixels=lazy_samples(image.pixels, path.name))
         if self.measuring.extra and image.is_lazy and math.prod(image.shape) > MAX_PIXELS:
             raise InputError(f"--extra needs the image in memory, so at most {MAX_PIXELS:,} pixels")
         measured = self._measured(image, path, *others)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gcut.io.folders import content_digest, files_in
 from gcut.io.outputs import OUTPUTS
 from gcut.io.side_files import files_read_with
+from gcut.types.model_choice import ModelChoice
 
 _LARGEST = 1 << 20  # Another program's JSON file may be of any size.
 _LARGEST_DIGESTED = 1 << 30
@@ -40,6 +41,7 @@ class Record(NamedTuple):
     request: str
     outputs: Mapping[str, str]
     n_regions: int
+    choice: ModelChoice
     is_intact: bool
 
 
@@ -56,8 +58,8 @@ def read_record(base: Path) -> Record | None:
         batch = content["batch"]
         is_intact = batch.pop("checksum") == digest(content)
         outputs = {kind: batch["outputs"][kind] for kind in OUTPUTS if kind in batch["outputs"]}
-        source = Source(**batch["source"])
-        return Record(source, batch["request"], outputs, content["n_regions"], is_intact)
+        source, choice = Source(**batch["source"]), ModelChoice.of(content["derived"])
+        return Record(source, batch["request"], outputs, content["n_regions"], choice, is_intact)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 

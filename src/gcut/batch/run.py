@@ -21,6 +21,7 @@ from gcut.batch.saving import Target
 from gcut.batch.staging import Staging
 from gcut.io.folders import is_zarr
 from gcut.types.errors import InputError, OutputError
+from gcut.types.model_choice import ModelChoice
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -102,8 +103,9 @@ class Batch:
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         ending = ending._replace(kinds={*target.current, *kinds, "record"}, edited=edited)
-        if target.record and target.is_current and not kinds and not self._overwrite:
-            return ending._replace(state=State.ALREADY_DONE, n_regions=target.record.n_regions)
+        if (old := target.record) and target.is_current and not kinds and not self._overwrite:
+            ending = ending._replace(n_regions=old.n_regions, choice=old.choice)
+            return ending._replace(state=State.ALREADY_DONE)
         with self._budget.admit(lambda: self._recipe.start(*item.files)) as (started, share):
             target.check(started.image, kinds, self._overwrite)
             # An image gets the threads that few images, or large ones, leave idle.
@@ -112,7 +114,8 @@ class Batch:
                 result = started.finish(threads)
                 listing = self._recipe.measuring.listing(result, started.measured, ending.name)
                 files = target.save(listing, kinds, self._staging, self._overwrite)
-        return ending._replace(state=State.WRITTEN, n_regions=listing.result.n_regions, files=files)
+        count, choice = listing.result.n_regions, ModelChoice.of(result.derived)
+        return ending._replace(state=State.WRITTEN, n_regions=count, choice=choice, files=files)
 
 
 def _dask_threads(count: int) -> AbstractContextManager[object]:

@@ -31,6 +31,7 @@ def run_batch(
     """Run a batch, and return the exit status."""
     batch = Batch(places, out, recipe, kinds, workers or available_cores(), overwrite)
     found, endings = batch.found, []
+    noun = "object" if recipe.measuring.keeps_objects else "region"
     for problem in found.problems:
         complain(problem)
     with finally_calling(batch.close), showing_progress(len(found.inputs)) as advance:
@@ -39,6 +40,8 @@ def run_batch(
                 complain(ending.problem)
             for path in ending.edited:
                 note(f"Kept {path}, which has been edited.")
+            if len(found.inputs) > 1 and ending.state is State.WRITTEN and any(ending.choice):
+                say(_outcome(ending, noun))
             endings.append(ending)
             advance()
         combined = list(batch.combine())
@@ -51,7 +54,7 @@ def run_batch(
     if endings:
         note_left_out(left_out)
     if len(endings) == 1:
-        _tell_of_one(endings[0], out, "object" if recipe.measuring.keeps_objects else "region")
+        _tell_of_one(endings[0], out, noun)
     elif endings:
         counts = Counter(ending.state for ending in endings)
         parts = [f"{counts[state]:,} {words}" for state, words in _WORDS.items() if counts[state]]
@@ -66,9 +69,13 @@ def run_batch(
     )
 
 
+def _outcome(ending: Ending, noun: str) -> str:
+    return ending.choice.after(f"{ending.path}: {counted(ending.n_regions, noun)}")
+
+
 def _tell_of_one(ending: Ending, out: Path, noun: str) -> None:
     if ending.state is not State.FAILED:
         earlier = f", already done in {out}" if ending.state is State.ALREADY_DONE else ""
-        say(f"{ending.path}: {counted(ending.n_regions, noun)}{earlier}")
+        say(_outcome(ending, noun) + earlier)
         for path in ending.files:
             say(f"  {path}")

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from gcut.batch.causes import describe
 from gcut.cli import options
 from gcut.cli.interrupts import finally_calling
-from gcut.cli.options import Natural, Out, Positive, ReadingOptions, Workers
+from gcut.cli.options import ModelName, Natural, ObjectSize, Out, Positive, ReadingOptions, Workers
 from gcut.cli.progress import showing_progress
 from gcut.cli.terminal import Row, complain, note_left_out, print_scores, say
+from gcut.types.errors import OptionError
 
 if TYPE_CHECKING:
     from gcut.evaluation.comparison import Trial
@@ -21,6 +22,8 @@ def compare(
     *,
     out: Out = Path("gcut-compare"),
     methods: str | None = None,
+    model: ModelName = None,
+    object_size: ObjectSize = None,
     truth: Path | None = None,
     regions: Positive | None = None,
     seed: Natural = 0,
@@ -53,8 +56,11 @@ def compare(
     from gcut.io.encoders.pictures import png_bytes
     from gcut.methods import METHODS, find_method
 
+    default = options.configured("gcut", model=model, object_size=object_size)
     named = [find_method(name) for name in options.split(methods)] if methods else []
     unaided = [m for m in METHODS.values() if not m.needs_extra and m.markers != "needed"]
+    if named and (model or object_size) and default.name not in (m.name for m in named):
+        raise OptionError("--model and --object-size are for the method gcut: add it to --methods")
     found, staging = find_inputs(images, out, is_image, "images"), Staging(out)
     group_inputs(found, reading.group)
 
@@ -63,6 +69,7 @@ def compare(
         path, image = item.alias or item.path, reading.read(*item.files, lazy=False)
         truths = find_truths(path, truth) if truth else None
         chosen = named or [m() for m in unaided if m.takes_volumes or not image.is_volume]
+        chosen = [default if method.name == default.name else method for method in chosen]
         run = {"n_regions": regions, "rng": seed, "workers": workers}
         with showing_progress():
             trials = list(comparison.compare(image, chosen, truths, **run))

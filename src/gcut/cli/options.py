@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from cyclopts import CycloptsError, Group, Parameter, convert
 from cyclopts.validators import Number
@@ -32,6 +32,20 @@ Workers = Annotated[
 ]
 Overwrite = Annotated[
     bool, Parameter(help="Redo finished work, and replace outputs even if they were edited.")
+]
+ModelName = Annotated[
+    str | None,
+    Parameter(
+        help="photo, objects, overhead, or a file that `gcut train` made. By default one of the "
+        "three is chosen for each image."
+    ),
+]
+ObjectSize = Annotated[
+    str | None,
+    Parameter(
+        help="The usual width of a region: pixels, or a length such as 8um or 120m. By default it "
+        "is found."
+    ),
 ]
 ReadingOptions = Annotated[Reading, Parameter(name="*", group=Group("Reading", sort_key=2))]
 MeasuringOptions = Annotated[
@@ -63,22 +77,31 @@ def output_kinds(listed: str, measuring: Measuring) -> list[str]:
     return kinds
 
 
-def configured(name: str, assignments: Sequence[str] = ()) -> "Method":
-    """The method of that name, with settings such as `scale=300` read as it declares them."""
+def configured(name: str, assignments: Sequence[str] = (), **own: str | None) -> "Method":
+    """The method of that name, with settings such as `scale=300` read as it declares them.
+
+    `own` are the settings that have options of their own. A model's file is read here, once.
+    """
     from gcut.methods import find_method
+    from gcut.methods.default.settings import Gcut
+    from gcut.types.model import SHIPPED, Model
 
     method = type(find_method(name))
     declared = {field.name: field for field in fields(method) if field.metadata}
     settings: dict[str, Any] = {}
-    for assignment in assignments:
+    given = (f"{key}={text}" for key, text in own.items() if text is not None)
+    for assignment in (*assignments, *given):
         key, is_assigned, text = assignment.partition("=")
         if not (field := declared.get(key.replace("-", "_"))):
             offer = f"choose from {', '.join(declared)}" if declared else "it has none"
             raise OptionError(f"{name} has no setting {key!r}: {offer}")
         if not is_assigned:
             raise OptionError(f"--set needs a value, as in {key}={field.default}")
+        kind: Any = field.type
         try:
-            settings[field.name] = convert(cast(type, field.type), [text])
+            settings[field.name] = convert(str if Model in get_args(kind) else kind, [text])
         except CycloptsError:
             settings[field.name] = text  # The method's own check says what it takes.
+    if method is Gcut and settings.get("model", "auto") not in ("auto", *SHIPPED):
+        settings["model"] = Model.load(settings["model"])
     return method(**settings)

@@ -8,7 +8,9 @@ from cyclopts import Group, Parameter
 from gcut.cli import options
 from gcut.cli.options import (
     MeasuringOptions,
+    ModelName,
     Natural,
+    ObjectSize,
     Out,
     Overwrite,
     Positive,
@@ -30,6 +32,8 @@ def segment(
     save: Save = "labels,overlay",
     workers: Workers = None,
     overwrite: Overwrite = False,
+    model: Annotated[ModelName, _REGIONS] = None,
+    object_size: Annotated[ObjectSize, _REGIONS] = None,
     method: Annotated[str, _REGIONS] = "gcut",
     settings: Annotated[tuple[str, ...], _REGIONS, Parameter("--set", show_default=False)] = (),
     regions: Annotated[Positive | None, _REGIONS] = None,
@@ -68,8 +72,8 @@ def segment(
     from gcut.cli.batches import run_batch
     from gcut.cli.cluster import connected_to
 
-    chosen, kinds = options.configured(method, settings), options.output_kinds(save, measuring)
-    is_tiled = scheduler is not None
+    chosen = options.configured(method, settings, model=model, object_size=object_size)
+    kinds, is_tiled = options.output_kinds(save, measuring), scheduler is not None
     recipe = Segmenting(
         chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled, measuring
     )

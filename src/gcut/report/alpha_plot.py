@@ -6,18 +6,24 @@ from collections.abc import Callable, Iterator, Sequence
 from gcut.types.hierarchy import Hierarchy, StableRange
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 28, 322, 22, 172
-_LEAST_LABELLED_WIDTH = 18
+_DIGIT_WIDTH = 7
 
 Axis = Callable[[float], float]
 
 
-def alpha_section(hierarchy: Hierarchy) -> str:
-    """The plot with its caption as HTML, or nothing if no range of alpha was searched."""
+def alpha_section(hierarchy: Hierarchy, is_pooled: bool = False) -> str:
+    """The plot with its caption as HTML, or nothing if no range of alpha was searched.
+
+    Pooled ranges are those of several neighbourhoods together, each of which chose for itself.
+    """
     if not hierarchy.ranges or hierarchy.ranges[0].alpha_low == hierarchy.ranges[-1].alpha_high:
         return ""
     chosen = [found for found in hierarchy.ranges if found.n_regions == hierarchy.n_chosen]
     caption = "α sets the scale of the cut, and D is how much the parts of a region differ. "
-    if chosen:
+    if is_pooled:
+        caption += "Each neighbourhood in doubt takes its own <b>stable range</b> of α. "
+        caption += "The steps are the counts if all took the same α."
+    elif chosen:
         low, high, count, _ = max(chosen, key=lambda found: found.alpha_high / found.alpha_low)
         caption += f"Over the <b>stable range</b>, α from {low:.2f} to {high:.2f}, "
         caption += f"the count stays at {count}."
@@ -57,7 +63,7 @@ def _shapes(ranges: Sequence[StableRange], n_chosen: int) -> Iterator[str]:
 
 def _step(found: StableRange, is_chosen: bool, x_of: Axis, y_of: Axis) -> str:
     left, right, y = x_of(found.alpha_low), x_of(found.alpha_high), y_of(found.spread)
-    has_room = is_chosen or right - left >= _LEAST_LABELLED_WIDTH
+    has_room = is_chosen or right - left >= _DIGIT_WIDTH * (len(str(found.n_regions)) + 1)
     return (
         f'<g class="range{" stable" if is_chosen else ""}" data-count="{found.n_regions}">'
         f"<title>Regions: {found.n_regions}. α from {found.alpha_low:.3g} to "

@@ -19,6 +19,7 @@ from gcut.report.alpha_plot import alpha_section
 from gcut.report.leaves import describe_leaves
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import UInt8
+from gcut.types.model_choice import ModelChoice
 
 _SCRIPTS = ("regions.js", "viewer.js", "controls.js")
 _LONGEST_SIDE = 2400
@@ -48,7 +49,8 @@ def report_page(result: Segmentation) -> bytes:
         name=escape(image.name or "Image"),
         about=escape(_about(result)),
         photo=_photo(display(image), height, width),
-        why=alpha_section(result.scales),
+        why=alpha_section(result.scales, is_pooled="model" in result.derived),
+        choice=escape(str(ModelChoice.of(result.derived))),
         settings="".join(_setting(*item) for item in result.settings.items()),
         version=__version__,
         data=json.dumps(data).replace("<", r"\u003c"),

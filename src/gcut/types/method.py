@@ -114,14 +114,12 @@ class Method(ABC):
     def recorded_settings(self) -> dict[str, Any]:
         """The declared settings. A file is named without its path, which may be private."""
 
-        def named(value: Any) -> Any:
+        def named(value: Any, default: Any) -> Any:
             if isinstance(value, Model):
                 return value.name
-            return (
-                Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
-            )
+            return Path(value).name if isinstance(value, str) and value != default else value
 
-        return {f.name: named(getattr(self, f.name)) for f in fields(self) if f.metadata}
+        return {f.name: named(getattr(self, f.name), f.default) for f in fields(self) if f.metadata}
 
     @abstractmethod
     def run(self, job: Job) -> Outcome:
