@@ -15,9 +15,11 @@ from tests import commands
 from tests.docs.pages import PAGES, ROOT, examples
 from tests.docs.samples import make_samples
 
-# These install, open windows, or need BSDS500, a cluster or a download. Only their syntax,
-# names and options are checked.
-_NOT_RUN = re.compile(r"^(pip|make|napari|xvfb-run|python -m) |--scheduler|://|gcut-deep")
+# These install, open windows, train for a minute, or need BSDS500, a cluster or a download. Only
+# their syntax, names and options are checked.
+_NOT_RUN = re.compile(
+    r"^(pip|make|napari|xvfb-run|python -m) |--scheduler|://|gcut-deep|mine\.gcut-model"
+)
 
 _WITH_DOCTESTS = [
     ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)

@@ -12,6 +12,7 @@ from gcut.cli.evaluate import evaluate
 from gcut.cli.methods import methods
 from gcut.cli.segment import pick, segment
 from gcut.cli.terminal import complain
+from gcut.cli.train import train
 from gcut.types.errors import OptionError
 
 app = App(
@@ -24,7 +25,15 @@ app = App(
     exit_on_error=False,
     print_error=False,
 )
-_COMMANDS: tuple[Callable[..., int | None], ...] = (segment, pick, compare, evaluate, methods, demo)
+_COMMANDS: tuple[Callable[..., int | None], ...] = (
+    segment,
+    pick,
+    train,
+    compare,
+    evaluate,
+    methods,
+    demo,
+)
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

@@ -64,12 +64,16 @@ def _picture(path: Path, request: Request) -> Image:
 
 
 def _geojson_shapes(path: Path) -> tuple[list[Any], str | None]:
-    """The polygons, and the coordinate system if one is named. No link to one is followed."""
     content = json.loads(path.read_bytes())
+    return list(_polygons(content)), named_system(content)
+
+
+def named_system(content: Any) -> str | None:
+    """The coordinate system that GeoJSON names, if any. No link to one is followed."""
     named = content.get("crs") if isinstance(content, dict) else None
     name = named["properties"]["name"].replace("OGC:1.3:CRS84", "EPSG::4326") if named else ""
     code = re.fullmatch(r"[^\[]*EPSG[:/][\d.]*?[:/]?(\d+)", name)
-    return list(_polygons(content)), f"EPSG:{code[1]}" if code else name or None
+    return f"EPSG:{code[1]}" if code else name or None
 
 
 def _ogr_shapes(path: Path) -> tuple[list[Any], str | None]:
@@ -96,22 +100,13 @@ def _polygons(node: Any) -> Iterator[Any]:
 
 def _inside(polygons: list[Any], system: str | None, like: Image | None) -> Bool:
     """The pixels whose centres the polygons hold. On no map, their coordinates are pixels."""
-    from rasterio import CRS, Env, features, warp
+    from rasterio import features
 
     if not polygons:
         raise InputError("this mask holds no polygon")
     if like is None:
         return np.empty((0, 0), bool)
-    place = like.georeference
-    if place and place.transform and place.crs:
-        if not system and np.abs([features.bounds(shape) for shape in polygons]).max() > 360:
-            raise InputError("its coordinates are not degrees, but it names no coordinate system")
-        system = system or "EPSG:4326"
-        with Env():
-            source = CRS.from_string(system) if system.startswith("EPSG:") else CRS.from_wkt(system)
-            polygons = warp.transform_geom(source, place.crs, polygons)
-    elif system:
-        raise InputError("it lies on the map, but the image has no coordinate system")
+    polygons = in_system_of(like, polygons, system)
 
     def draw(transform: Any, shape: tuple[int, ...]) -> Bool:
         return cast(Bool, features.geometry_mask(polygons, shape, transform, invert=True))
@@ -119,3 +114,20 @@ def _inside(polygons: list[Any], system: str | None, like: Image | None) -> Bool
     if not (inside := by_windows(like, draw, bool)).any():
         raise InputError("its polygons lie outside the image")
     return np.broadcast_to(inside, like.shape)
+
+
+def in_system_of(like: Image, shapes: list[Any], system: str | None) -> list[Any]:
+    """GeoJSON's geometries in the image's coordinate system, if it has one."""
+    from rasterio import CRS, Env, features, warp
+
+    place = like.georeference
+    if place and place.transform and place.crs:
+        if not system and np.abs([features.bounds(shape) for shape in shapes]).max() > 360:
+            raise InputError("its coordinates are not degrees, but it names no coordinate system")
+        system = system or "EPSG:4326"
+        with Env():
+            source = CRS.from_string(system) if system.startswith("EPSG:") else CRS.from_wkt(system)
+            shapes = warp.transform_geom(source, place.crs, shapes)
+    elif system:
+        raise InputError("it lies on the map, but the image has no coordinate system")
+    return shapes

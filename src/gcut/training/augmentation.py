@@ -1,7 +1,7 @@
 """Batches of random crops: turned, zoomed, and as another instrument might have taken them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -56,7 +56,7 @@ class Augmentation(NamedTuple):
         while True:
             for count, side in shapes:
                 chosen = rng.choice(len(pools), count, p=np.divide(shares, sum(shares)))
-                examples = [pools[pool][rng.integers(len(pools[pool]))] for pool in chosen]
+                examples = [pools[at][int(rng.integers(len(pools[at])))] for at in chosen]
                 crops = (self.crop(example, side, rng) for example in examples)
                 pixels, targets = map(np.stack, zip(*crops, strict=True))
                 labels, distance, log_width = np.moveaxis(targets, -1, 0)
@@ -153,7 +153,7 @@ def _add_flat_area(pixels: Float32, targets: Float32, rng: Random) -> None:
     side = len(pixels)
     y, x = rng.integers(side - 8, size=2)
     depth = int(np.exp(rng.uniform(0, np.log(side / 2))))
-    areas = (
+    areas: list[Any] = (
         [np.s_[:depth]],
         [np.s_[-depth:], np.s_[:, -depth:]],
         [np.s_[:depth], np.s_[:, :depth]],

@@ -19,6 +19,8 @@ from gcut.types.model import Model, find_model
 LabelSource = File | Segmentation | ArrayLike
 Device = Literal["auto", "cpu"]
 
+_N_STEPS = 600
+
 
 def train(
     images: Sequence[ImageSource] | ImageSource,
@@ -28,7 +30,7 @@ def train(
     name: str = "taught",
     unlabelled: int = -1,
     channel_axis: ChannelAxis = "auto",
-    steps: int = 600,
+    steps: int | None = None,
     device: Device = "auto",
     rng: int | np.random.Generator | None = 0,
 ) -> TaughtModel:
@@ -52,8 +54,8 @@ def train(
         A further value that means "not labelled", for files that cannot hold -1.
     channel_axis : int, None or "auto"
         As in `segment`. By default, labels with the shape of a whole stack make it a volume.
-    steps : int
-        Of gradient descent. More take longer, and help where there are many labels.
+    steps : int, optional
+        Of gradient descent. The default takes under a minute on two cores.
     device : "auto" or "cpu"
         Where PyTorch works. By default on a GPU, if it finds one.
     rng : int, Generator or None
@@ -62,7 +64,7 @@ def train(
     require_extra("train", "training")
     check("name", name, str)
     check("unlabelled", unlabelled, int)
-    check("steps", steps, int, low=1)
+    check("steps", steps := _N_STEPS if steps is None else steps, int, low=1)
     check("device", device, Device)
     names = ["objects", "overhead"] if start == "auto" else [start]
     starts = [find_model(each if isinstance(each, Model) else os.fspath(each)) for each in names]

@@ -10,8 +10,8 @@ from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.learned_rule import LearnedRule
 from gcut.hierarchy.statistics import AREA, FOREGROUND
-from gcut.methods import Gcut
 from gcut.methods.default.oversegmentation import Superpixels
+from gcut.methods.default.settings import Gcut
 from gcut.metrics.contingency import contingency
 from gcut.pipeline import segment
 from gcut.training.examples import UNLABELLED
@@ -48,8 +48,8 @@ def leave_out(
 def _one_end(labels: Int32, count: int) -> Array:
     """The `count` objects nearest one end of the longest axis, and the background about them."""
     axis = int(np.argmax(labels.shape))
-    boxes = ndimage.find_objects(labels.clip(0))
-    middles = np.array([(box[axis].start + box[axis].stop) / 2 for box in boxes])
+    boxes = ndimage.find_objects(labels.clip(0))  # None for an object that is masked
+    middles = np.array([(box[axis].start + box[axis].stop) / 2 if box else np.inf for box in boxes])
     order = middles.argsort(kind="stable")
     is_near = (
         np.indices(labels.shape, sparse=True)[axis] < middles[order[[count - 1, count]]].mean()
@@ -60,7 +60,7 @@ def _one_end(labels: Int32, count: int) -> Array:
 def score(model: Model, images: Iterable[LabelledImage]) -> float:
     """The F1 score of the objects that `gcut.segment` finds, over all images together."""
     found = ((segment(each.image, Gcut(model=model)).objects().labels, each) for each in images)
-    return _f1(sum(count_matches(*pair) for pair in found))
+    return _f1(np.sum([count_matches(*pair) for pair in found], axis=0))
 
 
 def count_matches(found: Int32, labelled: LabelledImage) -> Array:
