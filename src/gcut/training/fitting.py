@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gcut.training.augmentation import Batch
-from gcut.training.descent import descend
+from gcut.training.descent import descend, has_bfloat16
 from gcut.training.losses import region_loss
 from gcut.training.unet import UNet
 
@@ -31,9 +31,7 @@ def batch_loss(
     network: UNet, batch: Batch, device: str = "cpu", unfitted: Collection[str] = ()
 ) -> Tensor:
     batch = Batch(*(part.to(device) for part in batch))
-    # Where bfloat16 is emulated it is many times slower, and a GPU is fast enough without.
-    is_native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    with torch.autocast("cpu", torch.bfloat16, is_native):
+    with torch.autocast("cpu", torch.bfloat16, has_bfloat16(device)):
         outputs = network.outputs(batch.pixels)
     with torch.device(device):
         return region_loss({k: v for k, v in outputs.items() if k not in unfitted}, batch)
