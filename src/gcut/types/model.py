@@ -154,7 +154,8 @@ class Model:
         numbers = [*self.rule, self.thresholds, self.object_size or 1, self.n_bands or 1]
         needed = {"boundary", *(() if self.kind == "photo" else ("foreground", "distance"))}
         if not (
-            [layer.shape for layer in self.rule] == shapes
+            isinstance(self.name, str)
+            and [layer.shape for layer in self.rule] == shapes
             and all(np.isfinite(number).all() for number in numbers)
             and sorted(self.thresholds) == list(self.thresholds)
             and (self.object_size or 1) > 0
