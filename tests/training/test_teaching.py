@@ -51,10 +51,12 @@ def test_the_command_teaches_a_new_kind_and_keeps_nothing_of_the_user(tmp_path, 
     assert (model.name, model.n_bands) == ("dark", 1)
     assert 12 < model.object_size < 20
     with zipfile.ZipFile("out/dark.gcut-model") as archive:
+        assert archive.namelist() == ["model.json", "network.onnx", "checkpoint.npz"]
         content = b"".join(map(archive.read, archive.namelist()))
     for private in ("private", "patient", tmp_path, Path(gcut.__file__).parent):
         assert str(private).encode() not in content
-    assert len(content) < 1.05 * SPOTS.stat().st_size  # There is no room for pixels.
+    sizes = [len(each.network + each.checkpoint) for each in (model, gcut.Model.load(SPOTS))]
+    assert sizes[0] < sizes[1] + 1000  # There is no room for pixels.
 
 
 def test_a_seed_gives_one_model_even_of_a_volume_with_one_labelled_plane():

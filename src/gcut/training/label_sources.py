@@ -74,7 +74,7 @@ def _labelled(
     if path:
         truth = load(path) if path.suffix == ".npz" else read_labels(path)
     labels = _whole_numbers(truth, name)
-    axis = _channel_axis(getattr(source, "shape", ()), labels.shape) if axis == "auto" else axis
+    axis = _channel_axis(source, labels.shape) if axis == "auto" else axis
     image = as_image(source, None, axis, lazy=False).loaded()
     if labels.shape != image.shape:
         raise InputError(f"{name}: the shape is {labels.shape}, but the image's is {image.shape}")
@@ -101,10 +101,10 @@ def _whole_numbers(truth: Any, name: str) -> Array:
     return whole
 
 
-def _channel_axis(shape: tuple[int, ...], labelled: tuple[int, ...]) -> ChannelAxis:
+def _channel_axis(source: Any, labelled: tuple[int, ...]) -> ChannelAxis:
     """The axis that an array has and its labels lack. RGBA is left to be told as in `segment`."""
-    if shape[:-1] == labelled:
-        return "auto" if shape[2:] == (4,) else -1
+    if (shape := getattr(source, "shape", ()))[:-1] == labelled:
+        return "auto" if shape[2:] == (4,) and source.dtype == np.uint8 else -1
     if shape[1:] == labelled:
         return 0
     return None if len(labelled) == 3 else "auto"

@@ -21,40 +21,41 @@ _MOST_PLANES = 32  # Across each axis of a volume
 
 
 class LabelledImage(NamedTuple):
-    """In `labels`, 0 is background and -1 is not labelled."""
+    """In `labels`, 0 is background and -1 is not labelled.
+
+    A volume that is labelled on only a few planes has a `sparse_axis`, across them.
+    """
 
     image: Image
     labels: Int32
     sample: Sample
     standardiser: Standardiser
+    sparse_axis: int | None = None
 
     @classmethod
     def of(cls, image: Image, labels: Array) -> Self:
         sample, ranges = Sample.of(image), [value_range([e]) for e in Survey.of(image).extremes]
         labels = np.where(True if image.valid is None else image.valid, labels, UNLABELLED)
         standardiser = Standardiser.of(sample, image.is_rgb, ranges)
-        return cls(image, labels.astype(np.int32), sample, standardiser)
+        axes = range(3) if image.is_volume else ()
+        shares = [len(labelled_planes(labels, axis)) / labels.shape[axis] for axis in axes]
+        sparse_axis = int(np.argmin(shares)) if min(shares, default=1) < 0.5 else None
+        return cls(image, labels.astype(np.int32), sample, standardiser, sparse_axis)
+
+    @property
+    def areas(self) -> Array:
+        """Of each object. In a volume, that of a section through it."""
+        sizes = np.bincount(self.labels[self.labels > 0])
+        return np.asarray(sizes[sizes > 0] ** (2 / self.labels.ndim))
 
     @property
     def n_objects(self) -> int:
-        return len(np.unique(self.labels[self.labels > 0]))
+        return len(self.areas)
 
     @property
     def n_bands(self) -> int:
         """Grey that is stored as RGB counts as one."""
         return 1 if Survey.of(self.image).is_grey else self.image.pixels.shape[-1]
-
-    @property
-    def sparse_axis(self) -> int | None:
-        """In a volume that is labelled on only a few planes, the axis across them."""
-        if not self.image.is_volume:
-            return None
-        shares = [len(self.planes(axis)) / side for axis, side in enumerate(self.labels.shape)]
-        return int(np.argmin(shares)) if min(shares) < 0.5 else None
-
-    def planes(self, axis: int) -> Array:
-        """Which planes of a volume hold labels."""
-        return np.flatnonzero(np.moveaxis(self.labels != UNLABELLED, axis, 0).any(axis=(1, 2)))
 
     def examples(self, kind: Kind, rim: int = 0) -> list[Example]:
         """The picture, or a volume's labelled slices. Side views need every plane labelled.
@@ -66,8 +67,8 @@ class LabelledImage(NamedTuple):
         if not self.image.is_volume:
             return [Example.of(pixels, self.labels, rim)]
         examples = []
-        for axis in range(3) if (sparse := self.sparse_axis) is None else [sparse]:
-            planes, sides = self.planes(axis), np.delete(self.image.aspect, axis)
+        for axis in range(3) if self.sparse_axis is None else [self.sparse_axis]:
+            planes, sides = labelled_planes(self.labels, axis), np.delete(self.image.aspect, axis)
             down, along = np.rint(sides / sides.min()).clip(max=3).astype(int)
             for plane in planes[:: -(-len(planes) // _MOST_PLANES) or 1]:
                 parts = (each.take(plane, axis) for each in (pixels, self.labels))
@@ -84,3 +85,7 @@ class LabelledImage(NamedTuple):
     def case(self, model: Model, object_size: float | None = None, workers: int = 1) -> Case:
         """The superpixels that a model finds, from which its merge rule learns."""
         return Case.of(self.superpixels(model, object_size, workers), [self.labels])
+
+
+def labelled_planes(labels: Array, axis: int) -> Array:
+    return np.flatnonzero(np.moveaxis(labels != UNLABELLED, axis, 0).any(axis=(1, 2)))

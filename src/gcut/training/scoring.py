@@ -15,7 +15,7 @@ from gcut.methods.default.settings import Gcut
 from gcut.metrics.contingency import contingency
 from gcut.pipeline import segment
 from gcut.training.examples import UNLABELLED
-from gcut.training.labelled import LabelledImage
+from gcut.training.labelled import LabelledImage, labelled_planes
 from gcut.types.arrays import Array, Int32
 from gcut.types.model import Model, RuleWeights, Thresholds
 
@@ -71,9 +71,8 @@ def count_matches(found: Int32, labelled: LabelledImage) -> Array:
     """
     pairs, counts = [(found, labelled.labels)], np.zeros(2)
     if (axis := labelled.sparse_axis) is not None:
-        pairs = [
-            (found.take(at, axis), labelled.labels.take(at, axis)) for at in labelled.planes(axis)
-        ]
+        planes = labelled_planes(labelled.labels, axis)
+        pairs = [(found.take(at, axis), labelled.labels.take(at, axis)) for at in planes]
     for ours, theirs in pairs:
         table = contingency(ours.ravel(), theirs.ravel())
         truths = table.true_labels[table.columns]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -18,12 +19,15 @@ from gcut.training.merge_rule import Case, fit_rule
 from gcut.training.packing import packed, unpacked
 from gcut.training.report import Report, TaughtModel
 from gcut.training.scoring import choose_stop, leave_out, score
+from gcut.training.specks import fitted_with_floor
 from gcut.types.model import Model, shipped
 
 # Chosen on the val-only sets
 _SHAPES = ((8, 96), (4, 128))
 _RATE, _SECOND_RATE = 2e-3, 1e-3
 _SECOND_SHARE = 0.35  # Of the steps, taken after the scoring and on all the labels
+_SIZE_QUANTILE = 0.25  # Small objects need the resolution more than large ones need the context.
+_SPECK = 0.3  # Of the area that nine in ten objects exceed
 _ZOOM = 1.3
 _STRENGTH = 0.5
 _RULE_STEPS = (200,)
@@ -44,7 +48,7 @@ def teach(
     fitted, left_out = leave_out(images)
     with progress.only("preparing"):
         widths = [example.widths for each in images for example in each.examples("objects")]
-        size = round(float(np.median(np.concatenate(widths))), 1)
+        size = round(float(np.quantile(np.concatenate(widths), _SIZE_QUANTILE)), 1)
         # Strokes of background seldom reach the outlines, and objects would swell beyond those.
         rim = math.ceil(2.0 ** (level_for(size) + 1)) * any((e.labels == 0).any() for e in images)
         first = _batches(fitted, size, rim, rng)
@@ -53,8 +57,6 @@ def teach(
         before = score(start, left_out)
 
     model = replace(start, name=name, object_size=size, n_bands=images[0].n_bands)
-    if start.kind != "objects":
-        model = replace(model, rule=shipped("objects").rule)
     n_second = math.floor(_SECOND_SHARE * n_steps)
     model = _fit(model, fitted, first, range(n_steps - n_second), n_steps, _RATE, device, rng)
     with progress.only("scoring"):
@@ -105,16 +107,20 @@ def _fit(
     with progress.only("fitting the merge rule"):
         inputs = calibration_inputs(batches, 2)
         new = packed(network, inputs, model.name, "objects", "", model.thresholds)
-        model = replace(new, rule=model.rule, object_size=model.object_size, n_bands=model.n_bands)
-        images = [each for each in images if each.n_objects]
-        images = images[
-            : np.cumsum([each.labels.size for each in images]).searchsorted(_RULE_PIXELS) + 1
-        ]
-        seen = [each.superpixels(model, workers=available_cores()) for each in images]
-        cases = [
-            Case.of(superpixels, [each.labels])
-            for superpixels, each in zip(seen, images, strict=True)
-            if each.sparse_axis is None  # Its objects go on beyond their labels.
-        ]
-        rule = fit_rule(cases, "objects", rng, model.rule, _RULE_STEPS, pairs_per_count=400)
-        return replace(model, rule=rule, thresholds=choose_stop(rule, seen, images))
+        new = replace(new, object_size=model.object_size, n_bands=model.n_bands)
+        return _with_rule(new, [each for each in images if each.n_objects], rng)
+
+
+def _with_rule(model: Model, images: Sequence[LabelledImage], rng: Random) -> Model:
+    least_area = _SPECK * np.quantile(np.concatenate([each.areas for each in images]), 0.1)
+    count = np.cumsum([each.labels.size for each in images]).searchsorted(_RULE_PIXELS) + 1
+    images = images[:count]
+    seen = [each.superpixels(model, workers=available_cores()) for each in images]
+    cases = [
+        Case.of(superpixels, [each.labels])
+        for superpixels, each in zip(seen, images, strict=True)
+        if each.sparse_axis is None  # Its objects go on beyond their labels.
+    ]
+    fit = partial(fit_rule, cases, "objects", rng, steps=_RULE_STEPS, pairs_per_count=400)
+    rule = fitted_with_floor(fit, shipped("objects").rule, float(least_area))
+    return replace(model, rule=rule, thresholds=choose_stop(rule, seen, images))
