@@ -39,7 +39,7 @@ test-newest: RESOLUTION := highest
 test-lowest test-newest: $(UV)
 	$(UV) venv --quiet --clear --python $(INTERPRETER) .venv-$@
 	$(UV) pip compile --quiet --python .venv-$@ --resolution $(RESOLUTION) --only-binary :all: \
-		pyproject.toml --extra dask --extra heif --extra medical \
+		pyproject.toml --extra dask --extra heif --extra medical --extra video \
 		--output-file .venv-$@/versions.txt
 	$(UV) build --quiet --wheel --out-dir .venv-$@
 	$(UV) pip install --quiet --python .venv-$@ --requirements .venv-$@/versions.txt \
@@ -57,7 +57,7 @@ $(UV):
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(BIN)/python -m pip install --quiet --editable ".[dask,deep,heif,medical,microscopy]" --group dev
+	$(BIN)/python -m pip install --quiet --editable ".[dask,deep,heif,medical,microscopy,video]" --group dev
 	touch $@
 
 .venv-napari/.libraries: pyproject.toml

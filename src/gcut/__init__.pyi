@@ -8,6 +8,8 @@ from .segmentation import Segmentation as Segmentation
 from .spectral import Spectrum as Spectrum
 from .spectral import cut_graph as cut_graph
 from .spectral import spectrum as spectrum
+from .tracking.run import track as track
+from .tracking.series import Series as Series
 from .training.entry import train as train
 from .types.errors import GcutError as GcutError
 from .types.errors import InputError as InputError

@@ -20,7 +20,7 @@ _UTM_33N = [
 
 
 def make_samples(folder: Path) -> None:
-    for name in ("holiday", "photos", "plates/a", "truth", "cells", "sentinel-2"):
+    for name in ("holiday", "photos", "plates/a", "truth", "frames", "cells", "sentinel-2"):
         (folder / name).mkdir(parents=True)
     rng = np.random.default_rng(0)
 
@@ -45,6 +45,10 @@ def make_samples(folder: Path) -> None:
     tifffile.imwrite(folder / "stack.ome.tif", np.stack([stack, stack // 2]), metadata=axes)
     for name in ("nuclei.tif", "plates/a/1.tif", "mosaic.tif", "A01_w1.tif", "A01_w2.tif"):
         tifffile.imwrite(folder / name, stack[5])
+    timelapse = np.stack([np.roll(stack[5], 2 * time, axis=1) for time in range(3)])
+    tifffile.imwrite(folder / "timelapse.tif", timelapse, imagej=True, metadata={"axes": "TYX"})
+    for time, frame in enumerate(timelapse):
+        tifffile.imwrite(folder / f"frames/t{time}.tif", frame)
     zarr.save_array(folder / "mosaic.zarr", stack[5])
     PIL.Image.fromarray(np.hypot(rows - 48, columns - 48)[0] < 46).save(folder / "well.png")
 

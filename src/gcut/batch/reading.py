@@ -67,20 +67,18 @@ class Reading:
     def read(self, *paths: Path, lazy: "Lazy" = "auto") -> "Image":
         from gcut.io.reading import read
 
-        bands = None if self.bands is None else [band.strip() for band in self.bands.split(",")]
-        unnamed: ChannelAxis = None if self.volume or len(self._sizes) == 3 else "auto"
         image = read(
             BandPattern(self.group).named(paths) if self.group else paths,
-            bands=bands and [int(band) if band.isdecimal() else band for band in bands],
-            channel_axis=unnamed if self.channel_axis is None else self.channel_axis,
+            bands=self.band_list,
+            channel_axis=self.band_axis,
             plane=self.plane,
             time=self.time,
             series=self.series,
             lazy=lazy,
             max_pixels=self.max_pixels,
         )
-        if self._sizes:
-            image = image.with_spacing(self._sizes if self._sizes[1:] else self._sizes[0])
+        if self.pixel_size:
+            image = image.with_spacing(self.pixel_size)
         return image if (valid := self.mask_for(image)) is None else image.masked(valid)
 
     def mask_for(self, image: "Image | None") -> "Bool | None":
@@ -90,6 +88,22 @@ class Reading:
         from gcut.io.masks import read_mask
 
         return read_mask(self.mask, image, lazy="auto", max_pixels=self.max_pixels)
+
+    @property
+    def band_list(self) -> list[int | str] | None:
+        if self.bands is None:
+            return None
+        bands = map(str.strip, self.bands.split(","))
+        return [int(band) if band.isdecimal() else band for band in bands]
+
+    @property
+    def band_axis(self) -> "ChannelAxis":
+        unnamed: ChannelAxis = None if self.volume or len(self._sizes) == 3 else "auto"
+        return unnamed if self.channel_axis is None else self.channel_axis
+
+    @property
+    def pixel_size(self) -> list[float] | float | None:
+        return self._sizes if self._sizes[1:] else next(iter(self._sizes), None)
 
     @property
     def _sizes(self) -> list[float]:

@@ -12,6 +12,7 @@ from gcut.cli.evaluate import evaluate
 from gcut.cli.methods import methods
 from gcut.cli.segment import pick, segment
 from gcut.cli.terminal import complain
+from gcut.cli.track import track
 from gcut.cli.train import train
 from gcut.types.errors import OptionError
 
@@ -29,6 +30,7 @@ _COMMANDS: tuple[Callable[..., int | None], ...] = (
     segment,
     pick,
     train,
+    track,
     compare,
     evaluate,
     methods,

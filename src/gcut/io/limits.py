@@ -21,6 +21,10 @@ PICTURE_SUFFIXES = frozenset(
     | {".btf", ".geotiff", ".gtif", ".gtiff", ".tf2", ".tf8", ".tif", ".tiff"}
     | {".bif", ".lsm", ".ndpi", ".qptiff", ".scn", ".svs"}
 )
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv"}
+    | {".ts", ".webm", ".wmv"}
+)
 _MAP_SUFFIXES = {".bil", ".bip", ".bsq", ".img", ".j2k", ".jp2", ".nc", ".vrt"}
 _SCAN_SUFFIXES = {".dcm", ".dicom", ".ima", ".mrc", ".mrcs", ".nii", ".nii.gz", ".nrrd", ".rec"}
 IMAGE_SUFFIXES = PICTURE_SUFFIXES | _MAP_SUFFIXES | _SCAN_SUFFIXES | {".czi", ".lif", ".nd2"}

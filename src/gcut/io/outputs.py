@@ -136,7 +136,7 @@ def write(
 
         measured = as_measured(measure, image)
     read = (each for one in (image, measured) if one for each in (one.source, *one.other_sources))
-    if any(source and _holds(path, source) for source in read):
+    if any(source and holds(path, source) for source in read):
         raise OutputError(f"{path} is the image itself: choose another name")
 
     holder = path.absolute().parent
@@ -160,7 +160,7 @@ def write(
         list_in_labels(path)
 
 
-def _holds(path: Path, source: Path) -> bool:
+def holds(path: Path, source: Path) -> bool:
     """Whether `path` is the source or a folder above it. A reopened result has only its name."""
     are_there = source.is_absolute() and all(map(os.path.exists, (path, source)))
     return are_there and any(map(path.samefile, (source, *source.parents)))

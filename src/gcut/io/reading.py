@@ -150,7 +150,7 @@ def as_image(
     source: ImageSource, mask: MaskSource, channel_axis: ChannelAxis, lazy: Lazy = "auto"
 ) -> Image:
     """An image from whatever the public functions accept as one. `lazy` is for what is stored."""
-    if _names_files(source):
+    if names_files(source):
         image = read(source, channel_axis=channel_axis, lazy=lazy)
     elif isinstance(source, PIL.Image.Image):
         image = from_picture(source)
@@ -170,6 +170,6 @@ def as_image(
     return image if mask is None else image.masked(mask)
 
 
-def _names_files(source: object) -> TypeGuard[Files]:
+def names_files(source: object) -> TypeGuard[Files]:
     listed = source if isinstance(source, list | tuple) and source else [source]
     return isinstance(source, Mapping) or all(isinstance(each, str | PathLike) for each in listed)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from gcut.types.errors import GcutError, InputError
 
-Extra = Literal["dask", "deep", "heif", "medical", "microscopy", "train"]
+Extra = Literal["dask", "deep", "heif", "medical", "microscopy", "train", "video"]
 
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("dask", "distributed", "zarr"),
@@ -14,6 +14,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "medical": ("SimpleITK",),
     "microscopy": ("bioio", "bioio_czi", "bioio_lif", "bioio_nd2"),
     "train": ("torch", "onnx"),
+    "video": ("av",),
 }
 
 

@@ -17,7 +17,7 @@ from gcut.io.decoders.request import Request
 from gcut.io.decoders.tiff import decode_tiff
 from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
-from gcut.io.limits import PICTURE_SUFFIXES
+from gcut.io.limits import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from gcut.io.side_files import SideFiles, is_dicom, is_vrt, start_of
 from gcut.runtime.forks import process_lock
 from gcut.types.arrays import is_lazy
@@ -145,6 +145,8 @@ def _decode_plain(path: Path, request: Request, start: bytes) -> Raster:
         try:
             return decode_picture(file, request)
         except PIL.UnidentifiedImageError:
+            if path.suffix.lower() in VIDEO_SUFFIXES:
+                raise UnknownFormatError("this is a video: use gcut track") from None
             raise UnknownFormatError(
                 "not an image that gcut reads (docs/files.md lists the formats), "
                 "or its header is damaged"

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import imagecodecs
 import numpy as np
 import PIL.Image
+import PIL.ImageSequence
 from PIL.ImageFile import ImageFile
 
 from gcut.io.decoders.colour_codes import avif_profile, coded_profile, png_profile
@@ -53,6 +55,16 @@ def decode_picture(file: BinaryIO, request: Request) -> Raster:
     if picture.format == "PPM" and picture.mode in ("L", "I", "RGB"):
         return _described(picture, _pnm_samples(picture, file))
     return _frame(picture, frame)
+
+
+def decode_animation(path: Path) -> Iterator[Raster]:
+    """Each frame in turn. Seeking one would decode all that come before it."""
+    with _pillow_unguarded():
+        picture = PIL.Image.open(path, formats=_FORMATS)
+    with picture:
+        for frame in PIL.ImageSequence.Iterator(picture):
+            # A GIF's frames come in differing modes.
+            yield raster_of_picture(frame.convert("RGBA") if picture.format == "GIF" else frame)
 
 
 def decode_heif(file: BinaryIO, request: Request) -> Raster:

@@ -17,6 +17,7 @@ from gcut.types.method import check
 
 Lazy = bool | Literal["auto"]
 
+_OR_TRACK = "; or follow its objects through time with gcut track"
 _UNKNOWN_AXES = "QI"
 
 
@@ -65,7 +66,7 @@ class Request:
         """The number of the frame to read, in a file that holds `count`."""
         if self.time is not None and self.plane is None:
             return _choose("time", self.time, count)
-        return _choose("plane", self.plane, count, f"{count} frames")
+        return _choose("plane", self.plane, count, f"{count} frames", _OR_TRACK)
 
     def locate(self, axes: str, shape: tuple[int, ...]) -> tuple[str, Index]:
         """An array's axes as the options name them, and where the plane or volume lies."""
@@ -147,12 +148,14 @@ def _ask(axes: str, shape: tuple[int, ...], stacked: list[int]) -> tuple[str, st
     advice = ""
     if sorted(letters) == ["T", "Z"]:
         advice += "; or take the volume at one time with --time N (time=N)"
+    if letters == "T":
+        advice += "; or take one time with --time N (time=N)"
     if not is_named and len(letters) == 1:
         advice += "; or say that it is a volume with --volume (channel_axis=None)"
         advice += " or --spacing Z,Y,X"
     if not is_named and not _has_bands(axes):
         advice += "; or name an axis of bands with --channel-axis"
-    return content, advice
+    return content, advice + _OR_TRACK * ("T" in letters or not is_named)
 
 
 def _choose(

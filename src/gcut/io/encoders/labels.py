@@ -1,5 +1,6 @@
 """Labels as TIFF, PNG and NPY. Lazy ones are written block by block."""
 
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -25,14 +26,14 @@ _TILE_SIDES = {2: 512, 3: 256}  # By the number of axes
 _BIG_TIFF_FROM = 2**32 - 2**25
 
 
-def label_type(result: Segmentation) -> np.dtype[Any]:
+def label_type(count: int) -> np.dtype[Any]:
     """16 bits, which every viewer opens, or 32 if there are more regions than they hold."""
-    return np.dtype(np.uint16 if result.n_regions <= _MOST_IN_16_BITS else np.uint32)
+    return np.dtype(np.uint16 if count <= _MOST_IN_16_BITS else np.uint32)
 
 
 def write_label_tiff(result: Segmentation, path: Path) -> None:
     with path.open("xb") as file:
-        write_tiff(result.labels, label_type(result), result.image, file)
+        write_tiff(result.labels, label_type(result.n_regions), result.image, file)
 
 
 def write_label_png(result: Segmentation, path: Path) -> None:
@@ -69,15 +70,23 @@ def write_label_npy(result: Segmentation, path: Path) -> None:
 
 def write_tiff(labels: Array, dtype: np.dtype[Any], image: Image, file: BinaryIO) -> None:
     """A TIFF that lies where `image` does: on the map, or to the microscope's scale."""
-    options = _stack_tags(image) if image.is_volume else _plane_tags(image)
-    options |= {"photometric": "minisblack", "metadata": None, "compression": "zlib"}
-    options["bigtiff"] = labels.size * dtype.itemsize > _BIG_TIFF_FROM
+    options = tiff_options(image, dtype)
     if is_lazy(labels):
         side = _TILE_SIDES[labels.ndim]
         tiles = _compressed_tiles(labels, dtype, side)
         tifffile.imwrite(file, tiles, shape=labels.shape, dtype=dtype, tile=(side, side), **options)
     else:  # In strips, which ImageJ opens without a plugin.
         tifffile.imwrite(file, labels.astype(dtype), compressionargs={"level": 1}, **options)
+
+
+def tiff_options(image: Image, dtype: np.dtype[Any], *n_frames: int) -> dict[str, Any]:
+    """tifffile's arguments for the labels of an image, or of so many frames like it."""
+    shape = (*n_frames, *image.shape)
+    options = {} if image.is_volume else _plane_tags(image)
+    if len(shape) > 2:
+        options |= _stack_tags(image, shape)
+    options |= {"photometric": "minisblack", "metadata": None, "compression": "zlib"}
+    return options | {"bigtiff": math.prod(shape) * dtype.itemsize > _BIG_TIFF_FROM}
 
 
 def _compressed_tiles(labels: Array, dtype: np.dtype[Any], side: int) -> Iterator[bytes]:
@@ -109,14 +118,16 @@ def _plane_tags(image: Image) -> dict[str, Any]:
     return {}
 
 
-def _stack_tags(image: Image) -> dict[str, Any]:
+def _stack_tags(image: Image, shape: tuple[int, ...]) -> dict[str, Any]:
     """ImageJ's description. tifffile's own ImageJ mode would refuse integers of 32 bits."""
     tags = _resolution(image.spacing, 1, "none") if image.spacing else {}
     calibration: dict[str, Any] = {}
     if tags and image.spacing:
         unit = re.sub("[^ -~]", lambda letter: f"\\u{ord(letter[0]):04X}", image.unit or "pixel")
-        calibration = {"spacing": image.spacing[0], "unit": unit}
-    return tags | {"description": tifffile.imagej_description(image.shape, "ZYX", **calibration)}
+        calibration = {"spacing": image.spacing[0]} if image.is_volume else {}
+        calibration["unit"] = unit
+    axes = "ZYX"[-len(image.shape) :].rjust(len(shape), "T")
+    return tags | {"description": tifffile.imagej_description(shape, axes, **calibration)}
 
 
 def _resolution(spacing: tuple[float, ...], length: float, unit: str) -> dict[str, Any]:

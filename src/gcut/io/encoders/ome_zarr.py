@@ -1,6 +1,7 @@
 """Labels as a multiscale image of OME-Zarr 0.5."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +17,7 @@ from gcut.io.decoders.zarrs import Level, pyramid_of
 from gcut.io.encoders.blocks import Corner, map_blocks_by_row
 from gcut.io.encoders.labels import label_type
 from gcut.io.folders import is_zarr, sealed
+from gcut.io.spool import Spool
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.image import Image
@@ -39,7 +41,7 @@ class _Draft(LocalStore):
 
 def write_ome_zarr(result: Segmentation, path: Path) -> None:
     """Each level is sampled from the last. The group's metadata comes last."""
-    image, dtype = result.image, label_type(result)
+    image, dtype = result.image, label_type(result.n_regions)
     labels: Any = result.labels
     path.mkdir()
     pyramid = _pyramid(image)
@@ -52,6 +54,26 @@ def write_ome_zarr(result: Segmentation, path: Path) -> None:
                 labels = np.take(labels, kept.clip(max=labels.shape[axis] - 1), axis)
         level = _write_level(labels, dtype, path / str(number))
     metadata = _metadata(image, [factors for _, factors in pyramid])
+    zarr.create_group(_Draft(path), attributes=sealed(path, {"ome": metadata}))
+
+
+def write_ome_zarr_series(frames: Spool, dtype: np.dtype[Any], image: Image, path: Path) -> None:
+    """The labels of frames like `image`, with time as the first axis."""
+    path.mkdir()
+    pyramid = _pyramid(replace(image, source=None))
+    levels = [
+        _new_level((len(frames), *shape), dtype, path / str(number), timed=True)
+        for number, (shape, _) in enumerate(pyramid)
+    ]
+    for time, labels in enumerate(frames):
+        for level, (_, factors) in zip(levels, pyramid, strict=True):
+            level[time] = labels[*(slice(None, None, int(step)) for step in factors)]
+    metadata = _metadata(image, [factors for _, factors in pyramid])
+    (multiscale,) = metadata["multiscales"]
+    multiscale["axes"].insert(0, {"name": "t", "type": "time"})
+    for dataset in multiscale["datasets"]:
+        for move in dataset["coordinateTransformations"]:
+            move[move["type"]] = [float(move["type"] == "scale"), *move[move["type"]]]
     zarr.create_group(_Draft(path), attributes=sealed(path, {"ome": metadata}))
 
 
@@ -90,17 +112,22 @@ def _read_back(level: Any) -> Any:
     return dask.array.from_array(level, (*depth, 2 * height, 2 * width), name=False)
 
 
-def _write_level(labels: Any, dtype: np.dtype[Any], path: Path) -> Any:
+def _new_level(shape: tuple[int, ...], dtype: np.dtype[Any], path: Path, timed: bool) -> Any:
     path.mkdir()
-    level = zarr.create_array(
+    n_axes = len(shape) - timed
+    return zarr.create_array(
         _Draft(path),
-        shape=labels.shape,
+        shape=shape,
         dtype=dtype,
-        chunks=tuple(map(min, _CHUNKS[labels.ndim], labels.shape)),
+        chunks=tuple(map(min, (1,) * timed + _CHUNKS[n_axes], shape)),
         compressors=ZstdCodec(level=1),
-        dimension_names=tuple("zyx"[-labels.ndim :]),
+        dimension_names=tuple("t" * timed + "zyx"[-n_axes:]),
         config={"write_empty_chunks": True},  # Looking for empty ones costs more than they do.
     )
+
+
+def _write_level(labels: Any, dtype: np.dtype[Any], path: Path) -> Any:
+    level = _new_level(labels.shape, dtype, path, timed=False)
     if is_lazy(labels):
         deque(map_blocks_by_row(partial(_write_block, level), labels, level.chunks), maxlen=0)
     else:

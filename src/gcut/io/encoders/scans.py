@@ -19,7 +19,7 @@ def _write(ending: str, unit: str | None, result: Segmentation, path: Path) -> N
     sides = image.spacing[::-1] if image.spacing else (1.0,) * n_axes
     plain = Geometry((0.0,) * n_axes, tuple(np.eye(n_axes).flat), sides, image.unit)
     origin, direction, sides, own_unit = image.geometry or plain
-    dtype = label_type(result)
+    dtype = label_type(result.n_regions)
     dtype = np.dtype(np.float32) if ending == ".mrc" and dtype.itemsize > 2 else dtype
     labels = result.labels.astype(dtype).reshape((1, *image.shape)[-len(origin) :])
     scan, factor = sitk.GetImageFromArray(labels, isVector=False), conversion(own_unit, unit)

@@ -1,0 +1,1 @@
+"""Time series: segment each frame, settle it against its neighbours, and link the frames."""
