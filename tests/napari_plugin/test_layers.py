@@ -102,6 +102,7 @@ def test_each_step_of_a_series_gets_a_layer_at_that_step(user):
     viewer = user.viewer
     viewer.add_image(series(), name="film", scale=(5, 1, 1), translate=(100, 0, 0))
     user.widget.axes.choices[0].setCurrentText(STEP)
+    user.widget.method.model.input.setCurrentText("photo")
     for step in (2, 1):
         viewer.dims.set_current_step(0, step)
         assert user.segment().data.max() == step + 2

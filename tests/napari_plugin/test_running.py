@@ -73,8 +73,11 @@ def test_segment_gives_what_the_library_gives(user):
     user.viewer.add_image(data.coins(), name="coins")
     layer = user.segment()
     assert layer.name == "coins regions"
-    np.testing.assert_array_equal(layer.data, gcut.segment(data.coins()).labels)
-    assert user.message == f"{layer.data.max()} regions in coins"
+    result = gcut.segment(data.coins())
+    np.testing.assert_array_equal(layer.data, result.labels)
+    assert user.message.startswith(
+        f"{result.n_regions} regions in coins (model {result.derived['model']}"
+    )
 
 
 def test_every_method_shows_its_settings_and_keeps_its_defaults(user):
@@ -157,6 +160,8 @@ def endless(*arguments, **options):
             time.sleep(0.005)
     finally:
         stopped.set()
+        time.sleep(0.3)
+        print("and Python waited")
 
 gcut.segment = endless
 viewer = napari.Viewer()
@@ -172,7 +177,7 @@ print(stopped.wait(10))
 def test_closing_the_window_stops_the_work_and_ends_cleanly(tmp_path, monkeypatch):
     monkeypatch.setenv("NAPARI_CONFIG", str(tmp_path / "settings.yaml"))
     run = subprocess.run([sys.executable, "-c", CLOSING], capture_output=True, text=True)
-    assert (run.returncode, run.stdout) == (0, "True\n"), run.stderr
+    assert (run.returncode, run.stdout) == (0, "True\nand Python waited\n"), run.stderr
     assert "Traceback" not in run.stderr
 
 

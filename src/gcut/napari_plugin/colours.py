@@ -9,6 +9,7 @@ from gcut.types.arrays import Array, Float32, Float64, is_lazy
 
 _N_SAMPLES = 1 << 14
 _LEAST_COLOURS, _MOST_COLOURS = 254, 65_534  # What napari's 8-bit and 16-bit textures hold
+_SPARE = 1000  # For labels that the user paints. Colours repeat, and the first may be clear.
 _STRIDES = np.array([0.618034, 0.754878, 0.569840])  # Irrational, so that no colour comes twice
 
 
@@ -19,9 +20,10 @@ class Colours:
         self._sample: Array = np.empty(0, int)
         self._hsv: Float64 = np.empty((0, 3))
 
-    def of(self, labels: Array, n_regions: int) -> Float32:
-        """An RGBA row for each of the next labels, from 0."""
-        spread = np.arange(max(n_regions, _LEAST_COLOURS) + 1)[:, None] * _STRIDES % 1
+    def of(self, labels: Array, n_regions: int, clear: Array) -> Float32:
+        """An RGBA row for each of the next labels, from 0. Those in `clear` do not show."""
+        count = _LEAST_COLOURS if n_regions <= _LEAST_COLOURS * 3 // 4 else n_regions + _SPARE
+        spread = np.arange(count + 1)[:, None] * _STRIDES % 1
         hsv = spread * (1, 0.4, 0.3) + (0, 0.6, 0.7)
         sample = _sample(labels)
         if sample.size and sample.shape == self._sample.shape:
@@ -34,7 +36,7 @@ class Colours:
         self._sample, self._hsv = sample, hsv
 
         colours = np.column_stack([hsv2rgb(hsv), np.ones(len(hsv))]).astype(np.float32)
-        colours[0] = 0
+        colours[0] = colours[clear, 3] = 0
         if np.squeeze(sample).ndim == 3:  # In the 3-D view a background would hide all within it.
             colours[np.flatnonzero(np.bincount(sample.ravel()) > sample.size / 2), 3] = 0
         return colours[: _MOST_COLOURS + 1]

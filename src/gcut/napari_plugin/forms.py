@@ -1,23 +1,15 @@
-"""The widget's inputs: a layer, the roles of its axes, and a method with its settings."""
+"""The widget's inputs: a layer and the roles of its axes, and what other forms are made of."""
 
-import inspect
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import fields
-from types import NoneType, UnionType
-from typing import Any, Literal, cast, get_args, get_origin
 
 from napari import Viewer
 from napari.layers import Image as ImageLayer
 from napari.layers import Layer
 from napari.utils.events import disconnect_events
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
-from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QLayout, QLineEdit, QWidget
-from superqt import QCollapsible
+from qtpy.QtWidgets import QComboBox, QFormLayout, QLabel, QPushButton, QWidget
 
-from gcut.methods import METHODS
 from gcut.napari_plugin.selection import Role, guess_roles
-from gcut.types.method import Method
 
 
 class Choice(QComboBox):
@@ -67,8 +59,8 @@ class LayerChoice(Choice):
 class Form(QWidget):
     """Labelled rows."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self.rows = QFormLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -113,69 +105,6 @@ class AxesForm(Form):
         self.setVisible(bool(self.choices))
 
 
-class Setting:
-    """The input for one declared value: a list of its choices, or a line of text."""
-
-    def __init__(self, kind: Any, default: Any, about: str) -> None:
-        if isinstance(kind, UnionType):
-            (kind,) = set(get_args(kind)) - {NoneType}
-        self._kind, self._default = kind, default
-        self._choices = get_args(kind) if get_origin(kind) is Literal else ()
-        self.input: Choice | QLineEdit
-        if kind is bool or self._choices:
-            self._choices = tuple(dict.fromkeys([default, *(self._choices or (True, False))]))
-            self.input = Choice(map(_as_text, self._choices))
-        else:
-            self.input = QLineEdit(placeholderText=_as_text(default))
-        self.input.setToolTip(about)
-
-    def value(self) -> Any:
-        """The value, or text that is none, for the method's own check to explain."""
-        if isinstance(self.input, Choice):
-            return self._choices[self.input.currentIndex()]
-        if not (text := self.input.text().strip()):
-            return self._default
-        with suppress(ValueError):
-            return self._kind(text)
-        return text
-
-
-class MethodForm(QCollapsible):
-    """The settings of the method in `choice`, and the options that all methods share."""
-
-    def __init__(self) -> None:
-        super().__init__("Settings")
-        self.choice, self._form = Choice(METHODS), Form()
-        self.settings: dict[str, Setting] = {}
-        self.options = {
-            "n_regions": Setting(int, None, "The number of regions. By default the method's."),
-            "min_size": Setting(int, None, "Regions of fewer pixels join a neighbour."),
-        }
-        for name, option in self.options.items():
-            self._form.rows.addRow(name, option.input)
-        self.addWidget(self._form)
-        for part in (self, self.content()):
-            cast(QLayout, part.layout()).setContentsMargins(0, 0, 0, 0)
-        self.choice.currentTextChanged.connect(self._describe)
-        self._describe(self.choice.currentText())
-
-    def method(self) -> Method:
-        values = {name: setting.value() for name, setting in self.settings.items()}
-        return METHODS[self.choice.currentText()](**values)
-
-    def option_values(self) -> dict[str, Any]:
-        return {name: option.value() for name, option in self.options.items()}
-
-    def _describe(self, name: str) -> None:
-        self.choice.setToolTip((inspect.getdoc(METHODS[name]) or "").partition("\n")[0])
-        for setting in self.settings.values():
-            self._form.rows.removeRow(setting.input)
-        declared = (field for field in fields(METHODS[name]) if field.metadata)
-        self.settings = {f.name: Setting(f.type, f.default, f.metadata["about"]) for f in declared}
-        for row, (label, setting) in enumerate(self.settings.items()):
-            self._form.rows.insertRow(row, label, setting.input)
-
-
 def plain_label(text: str = "") -> QLabel:
     """A label that never takes a layer's or an axis's name for markup."""
     return QLabel(text, textFormat=Qt.TextFormat.PlainText)
@@ -185,5 +114,8 @@ def _leading_shape(layer: ImageLayer) -> tuple[int, ...]:
     return tuple(layer.data.shape[: layer.ndim - 2])
 
 
-def _as_text(value: Any) -> str:
-    return "auto" if value is None else str(value)
+def button(text: str, about: str, checkable: bool = False) -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(about)
+    made.setCheckable(checkable)
+    return made

@@ -1,6 +1,6 @@
 """The layer that shows a result, for as long as the user has not changed it."""
 
-from typing import Any, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -10,33 +10,44 @@ from napari.utils.colormaps import CyclicLabelColormap
 from napari.utils.events import disconnect_events
 
 from gcut.napari_plugin.colours import Colours
+from gcut.napari_plugin.corrections import background_labels, trusted_foreground
 from gcut.napari_plugin.placement import Placement
 from gcut.napari_plugin.selection import Selection, full_size
 from gcut.tiling.grid import compute
 from gcut.types.arrays import Array, Float32, is_lazy
+
+if TYPE_CHECKING:
+    from gcut.segmentation import Segmentation
 
 _OPACITY = 0.35
 _OVERVIEW_SIDE = 2048
 
 
 class Picture(NamedTuple):
-    """Labels on the axes of a layer, and the layer's own copy of them, perhaps as a pyramid."""
+    """Labels on the axes of a layer, and the layer's own copy of them, perhaps as a pyramid.
+
+    `background` has the labels that a model took for it, which are drawn clear.
+    """
 
     labels: Array
     levels: list[Array]
     n_regions: int
+    background: Array
 
     @classmethod
-    def of(cls, selection: Selection, labels: Array, n_regions: int) -> Self:
+    def of(cls, selection: Selection, result: "Segmentation") -> Self:
         """A large lazy image gets a pyramid, whose top is computed here: napari reads it all."""
-        labels = selection.into_layer(labels)
+        labels = selection.into_layer(result.labels)
         levels = [labels.copy()]
         while selection.is_lazy and max(levels[-1].shape[-2:]) > _OVERVIEW_SIDE:
             stride = 2 ** len(levels)
             levels.append(levels[0][..., ::stride, ::stride])
         if len(levels) > 1 and is_lazy(labels):
             levels[-1:] = compute(levels[-1:], "drawing an overview", None)
-        return cls(labels, levels, n_regions)
+        background = np.empty(0, int)
+        if (foreground := trusted_foreground(result)) is not None and not is_lazy(labels):
+            background = background_labels(result.labels, result.image, foreground)
+        return cls(labels, levels, result.n_regions, background)
 
 
 def as_features(table: dict[str, Array]) -> pd.DataFrame:
@@ -57,28 +68,36 @@ class RegionsLayer:
         self.layer: Labels | None = None
         self._viewer = viewer
         self._colours = Colours()
-        self._was_edited = False
+        self._was_edited = self._is_kept = False
         # What the layer was last given, to tell the user's changes by.
-        self._name = ""
+        self._name, self._free_label = "", 0
         self._placement: Placement = {}
         self._labels: Any = None
         self._colormap: CyclicLabelColormap | None = None
         self._features: pd.DataFrame | None = None
 
     @property
-    def is_renamed(self) -> bool:
-        return self.layer is not None and self.layer.name != self._name
+    def is_kept(self) -> bool:
+        """Whether the layer is to outlast a new run, as one does that the user has renamed."""
+        return self.layer is not None and (self._is_kept or self.layer.name != self._name)
 
-    def show(self, selection: Selection, picture: Picture) -> None:
+    def keep(self) -> None:
+        self._is_kept = True
+
+    def show(self, selection: Selection, picture: Picture) -> Labels:
         layer, levels = self._untouched_layer(), picture.levels
-        colours = self._colours.of(levels[-1], picture.n_regions)
+        colours = self._colours.of(levels[-1], picture.n_regions, picture.background)
         data = levels if len(levels) > 1 else levels[0]
         if layer is None or layer.multiscale != (len(levels) > 1):
-            self._add(selection, data, colours)
+            layer = self._add(selection, data, colours)
+            self._free_label = layer.selected_label
         else:
             self._update(layer, data, colours)
             self._move(layer, selection.placement)
+        if layer.selected_label == self._free_label:  # So the brush paints a new object.
+            layer.selected_label = self._free_label = picture.n_regions + 1
         self._labels, self._placement, self._features = picture.labels, selection.placement, None
+        return layer
 
     def announce(self) -> None:
         """Tell the layer's listeners of its new data, which a step is in too much haste to do."""
@@ -112,7 +131,7 @@ class RegionsLayer:
         has_our_table = layer.features.empty if ours is None else layer.features.equals(ours)
         return layer if has_our_labels and has_our_table else None
 
-    def _add(self, selection: Selection, data: Any, colours: Float32) -> None:
+    def _add(self, selection: Selection, data: Any, colours: Float32) -> Labels:
         self.let_go()
         name = f"{selection.name} regions"
         layer = Labels(data, name=name, opacity=_OPACITY, **selection.placement)
@@ -126,7 +145,9 @@ class RegionsLayer:
             layers.selection.active = active
         else:
             layers.append(layer)
-        self.layer, self._name, self._was_edited = layer, layer.name, False
+        self.layer, self._name = layer, layer.name
+        self._was_edited = self._is_kept = False
+        return layer
 
     def _update(self, layer: Labels, data: Any, colours: Float32) -> None:
         if self._features is not None:

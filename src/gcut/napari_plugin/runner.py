@@ -1,5 +1,6 @@
 """Work off the interface's thread. napari's own workers keep no order, and hold up quitting."""
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from gcut.runtime import progress
 
 Value = TypeVar("Value")
 
+_SECONDS_TO_STOP = 20
+
 
 class _Cancelled(BaseException):
     """Unwinds a task. Numba's compiler would take an `Exception` for a fault in the kernel."""
@@ -24,6 +27,17 @@ class _Task:
     then: Callable[[Any], None]
     kind: str | None
     is_cancelled: bool = False
+
+
+_at_work: dict[threading.Thread, _Task] = {}
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A thread that is still inside PyTorch or ONNX Runtime when Python ends aborts the process."""
+    for thread, task in _at_work.copy().items():
+        task.is_cancelled = True
+        thread.join(_SECONDS_TO_STOP)
 
 
 class Runner(QObject):
@@ -69,7 +83,9 @@ class Runner(QObject):
         self._running = self._waiting.popleft() if self._waiting else None
         self.busy_changed.emit(self.is_busy)
         if self._running:
-            threading.Thread(target=self._work, args=[self._running], daemon=True).start()
+            thread = threading.Thread(target=self._work, args=[self._running], daemon=True)
+            _at_work[thread] = self._running
+            thread.start()
 
     def _work(self, task: _Task) -> None:
         def listen(stage: str, done: float | None) -> None:
@@ -86,6 +102,7 @@ class Runner(QObject):
         except _Cancelled:
             pass
         finally:
+            del _at_work[threading.current_thread()]
             self._ended.emit(task, outcome)
 
     def _report(self, task: _Task, stage: str, done: float | None) -> None:

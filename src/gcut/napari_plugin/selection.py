@@ -15,6 +15,7 @@ from gcut.napari_plugin.placement import Placement, nearest_pixel, pixel_sides, 
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import InputError, OptionError
 from gcut.types.image import Image
+from gcut.types.units import in_one_unit
 
 _ALL = slice(None)
 _MOST_UNNAMED_CHANNELS = 4
@@ -75,6 +76,7 @@ class Selection:
     key: tuple[int | slice, ...]
     space: tuple[int, ...]
     spacing: tuple[float, ...] | None
+    unit: str | None
     placement: Placement
 
     @classmethod
@@ -96,7 +98,9 @@ class Selection:
         space = (*depth, layer.ndim - 2, layer.ndim - 1)
         name = f"{layer.name} [{', '.join(shown)}]" if shown else layer.name
         spacing, placement = pixel_sides(layer, space), placement_over(layer, origin, widths)
-        return cls(layer, name, pixels, layer.rgb, tuple(key), space, spacing, placement)
+        if unit := in_one_unit([1], [str(layer.units[-1])])[1]:
+            spacing = spacing or (1.0,) * len(space)
+        return cls(layer, name, pixels, layer.rgb, tuple(key), space, spacing, unit, placement)
 
     @property
     def layer_shape(self) -> tuple[int, ...]:
@@ -125,7 +129,7 @@ class Selection:
             image = image.masked(pixels[..., 3] > 0) if pixels.shape[-1] == 4 else image
         else:
             image = Image.from_array(pixels, self._channel_axis)
-        return replace(image, spacing=self.spacing)
+        return replace(image, spacing=self.spacing, unit=self.unit)
 
     def into_layer(self, labels: Array) -> Array:
         """Give labels of the selection the axes of its layer."""

@@ -10,6 +10,7 @@ from napari.layers import Labels
 from qtpy.QtCore import QObject, QTimer, Signal
 
 import gcut
+from gcut.napari_plugin.corrections import Corrections
 from gcut.napari_plugin.regions import Picture, RegionsLayer, as_features
 from gcut.napari_plugin.runner import Runner
 from gcut.napari_plugin.selection import Selection, full_size
@@ -54,8 +55,9 @@ class Session(QObject):
         self.state: State | None = None
         self._latest: Selection | None = None
         self._markers: Array | None = None  # The last that were tried, even if since undone
-        self.regions = RegionsLayer(viewer)
-        self.steps, self.tables = Runner(), Runner()  # Apart, so that no step waits for a table.
+        self.regions, self.corrections = RegionsLayer(viewer), Corrections()
+        # Apart, so that no step waits for a table or for a model.
+        self.steps, self.tables, self.training = Runner(), Runner(), Runner()
         self._history: list[Callable[[], State]] = []
         self._last_kind: _Kind = "run"
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -113,24 +115,29 @@ class Session(QObject):
 
     def stop(self) -> None:
         """Cancel all work."""
-        self._pause.stop()
-        self.steps.cancel()
-        self.tables.cancel()
+        self._stop_steps()
+        self.training.cancel()
 
     def forget(self) -> None:
         """Drop the results, and leave their layer to the user."""
-        self.stop()
+        self._stop_steps()
         self.regions.let_go()
         self.state, self._markers, self._history = None, None, []
         self.changed.emit()
 
     def on_removal(self, event: Any) -> None:
         """Stop work on an image that was deleted, and hold on to none of it."""
+        self.corrections.drop(event.value)
         if self._latest and self._latest.layer == event.value:
             self._latest = None
             self.steps.cancel()
         if self.state and self.state.selection.layer == event.value:
             self.forget()
+
+    def _stop_steps(self) -> None:
+        self._pause.stop()
+        self.steps.cancel()
+        self.tables.cancel()
 
     def _edit(self, change: Callable[[State], "Segmentation"], kind: _Kind = "edit") -> None:
         self._submit(lambda: self.state and replace(self.state, result=change(self.state)), kind)
@@ -139,7 +146,7 @@ class Session(QObject):
         def work() -> tuple[State, Picture] | None:
             if (state := step()) is None:
                 return None
-            return state, Picture.of(state.selection, state.result.labels, state.result.n_regions)
+            return state, Picture.of(state.selection, state.result)
 
         def then(outcome: tuple[State, Picture] | None) -> None:
             if outcome:
@@ -150,7 +157,7 @@ class Session(QObject):
 
     def _remember(self, state: State, kind: _Kind) -> None:
         """Bring the history up to `state`."""
-        if kind == "run" and self.regions.is_renamed:
+        if kind == "run" and self.regions.is_kept:
             self.regions.let_go()
         if self.state is None or not self.state.selection.is_same_part(state.selection):
             self.regions.let_go()
@@ -166,7 +173,8 @@ class Session(QObject):
     def _show(self, state: State, picture: Picture) -> None:
         self.tables.cancel()
         self.state = state
-        self.regions.show(state.selection, picture)
+        layer = self.regions.show(state.selection, picture)
+        self.corrections.note(layer, state.selection, state.result)
         self._pause.start()
         self.changed.emit()
 

@@ -1,10 +1,12 @@
 """The foot of the widget: a message, and a progress bar while work goes on."""
 
-from qtpy.QtCore import QTimer
+from napari.utils.notifications import notification_manager
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from gcut.napari_plugin.forms import plain_label
 from gcut.napari_plugin.runner import Runner
+from gcut.types.errors import GcutError
 
 _QUIET_MS = 200  # Quicker work shows no bar, which would only flicker.
 _WARNING_STYLE = "color: #e8590c"  # Legible in the dark theme and the light one.
@@ -18,6 +20,8 @@ class Status(QWidget):
         self._runner = runner
         self.message, self.stage = plain_label(), plain_label()
         self.message.setWordWrap(True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setMinimumWidth(1)  # A long path would otherwise widen the dock.
         self.bar, self.cancel_button = QProgressBar(textVisible=False), QPushButton("Cancel")
 
         self._activity = QWidget()
@@ -36,6 +40,7 @@ class Status(QWidget):
         self._delay.timeout.connect(self._activity.show)
         runner.busy_changed.connect(self._on_busy)
         runner.progressed.connect(self._on_progress)
+        runner.failed.connect(self.complain)
         self.cancel_button.clicked.connect(self._cancel)
 
     def say(self, text: str, style: str = "") -> None:
@@ -45,6 +50,13 @@ class Status(QWidget):
 
     def warn(self, text: str) -> None:
         self.say(text, _WARNING_STYLE)
+
+    def complain(self, error: Exception) -> None:
+        if isinstance(error, GcutError):
+            self.warn(str(error))
+        else:
+            self.warn(f"{type(error).__name__}: {error}")
+            notification_manager.receive_error(type(error), error, error.__traceback__)
 
     def _on_busy(self, is_busy: bool) -> None:
         if is_busy:

@@ -6,7 +6,6 @@ from napari import Viewer
 from napari.layers import Image as ImageLayer
 from napari.layers import Labels
 from napari.utils.events import disconnect_events
-from napari.utils.notifications import notification_manager
 from qtpy.QtCore import QEvent, QSignalBlocker, Qt
 from qtpy.QtWidgets import (
     QFormLayout,
@@ -18,16 +17,19 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-from gcut.napari_plugin.forms import AxesForm, LayerChoice, MethodForm
+from gcut.napari_plugin.forms import AxesForm, LayerChoice, button
+from gcut.napari_plugin.learning import Learning
 from gcut.napari_plugin.selection import Selection
 from gcut.napari_plugin.session import Session
+from gcut.napari_plugin.settings import MethodForm
 from gcut.napari_plugin.status import Status
 from gcut.napari_plugin.tools import HINTS, Clicks, Scribbles
 from gcut.types.errors import GcutError, InputError
+from gcut.types.model_choice import ModelChoice
 
 
 class SegmentWidget(QWidget):
-    """Segments an image layer, and steers the result."""
+    """Segments an image layer, steers the result, and learns from it."""
 
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
@@ -46,10 +48,11 @@ class SegmentWidget(QWidget):
         self.detail.setPageStep(1)
         self.count.setToolTip("The exact number of regions.")
         self.count.setKeyboardTracking(False)
-        self.tools = {name: _button(name, hint, checkable=True) for name, hint in HINTS.items()}
-        self.scribble_button = _button("Scribble", "Paint markers, in a new layer if need be.")
-        self.undo_button = _button("Undo", "Go back to the result before.")
+        self.tools = {name: button(name, hint, checkable=True) for name, hint in HINTS.items()}
+        self.scribble_button = button("Scribble", "Paint markers, in a new layer if need be.")
+        self.undo_button = button("Undo", "Go back to the result before.")
         self.status = Status(self.session.steps)
+        self.learning = Learning(self.session, self.method)
 
         self._lay_out()
         self._connect()
@@ -68,12 +71,13 @@ class SegmentWidget(QWidget):
         source.addRow("Image", self.image)
         source.addRow(self.axes)
         source.addRow("Method", self.method.choice)
+        source.addRow(self.method.main)
         source.addRow(self.method)
         steering.addRow("Detail", self.detail)
         steering.addRow("Regions", self.count)
         steering.addRow("Markers", self.markers)
-        for button in (*self.tools.values(), self.scribble_button, self.undo_button):
-            buttons.addWidget(button)
+        for each in (*self.tools.values(), self.scribble_button, self.undo_button):
+            buttons.addWidget(each)
         column = QVBoxLayout(self)
         column.addLayout(source)
         column.addWidget(self.segment_button)
@@ -81,6 +85,8 @@ class SegmentWidget(QWidget):
         column.addLayout(steering)
         column.addLayout(buttons)
         column.addWidget(self.status)
+        column.addSpacing(12)
+        column.addWidget(self.learning)
         column.addStretch()
 
     def _connect(self) -> None:
@@ -91,13 +97,13 @@ class SegmentWidget(QWidget):
         self.segment_button.clicked.connect(self._segment)
         self.detail.valueChanged.connect(self._on_detail)
         self.count.valueChanged.connect(session.set_count)
-        for button in self.tools.values():
-            button.clicked.connect(self._on_tool)
+        for tool in self.tools.values():
+            tool.clicked.connect(self._on_tool)
         self.scribble_button.clicked.connect(self._scribble)
         self.undo_button.clicked.connect(session.undo)
         self.clicks.hinted.connect(self.status.say)
-        for source in (session.steps, session.tables, self.clicks):
-            source.failed.connect(self._complain)
+        for source in (session.tables, self.clicks, self.method.model):
+            source.failed.connect(self.status.complain)
         session.changed.connect(self._on_result)
         session.steps.busy_changed.connect(self._show_state)
         self._viewer.layers.events.removed.connect(self.session.on_removal)
@@ -108,7 +114,10 @@ class SegmentWidget(QWidget):
             disconnect_events(self._viewer.layers.events, listener)
         self.axes.describe(None)
         self._scribbles.follow(None)
+        self.session.stop()
         self.session.forget()
+        self.session.corrections.clear()
+        self.learning.forget()
 
     def _selection(self) -> Selection:
         if self.image.layer is None:
@@ -119,7 +128,7 @@ class SegmentWidget(QWidget):
         try:
             selection, method = self._selection(), self.method.method()
         except GcutError as error:
-            self._complain(error)
+            self.status.complain(error)
         else:
             self._take_tool(None)
             self.status.say("")
@@ -134,7 +143,7 @@ class SegmentWidget(QWidget):
             try:
                 layer = self._scribbles.new_layer(state.selection if state else self._selection())
             except GcutError as error:
-                self._complain(error)
+                self.status.complain(error)
                 return
             self.markers.choose(self._viewer.add_layer(layer))
         self._viewer.layers.selection.active = layer
@@ -142,12 +151,12 @@ class SegmentWidget(QWidget):
         self.status.say("Paint each object with a label of its own. Press M for a new label.")
 
     def _take_tool(self, tool: str | None) -> None:
-        for name, button in self.tools.items():
-            button.setChecked(name == tool)
+        for name, each in self.tools.items():
+            each.setChecked(name == tool)
         self.clicks.use(tool)
 
     def _on_tool(self, is_down: bool) -> None:
-        pressed = next(name for name, button in self.tools.items() if button is self.sender())
+        pressed = next(name for name, each in self.tools.items() if each is self.sender())
         self._take_tool(pressed if is_down else None)
 
     def _on_image(self) -> None:
@@ -176,13 +185,14 @@ class SegmentWidget(QWidget):
             self.status.say("")
         else:
             count = state.result.n_regions
-            self.status.say(f"{count:,} region{'s' * (count != 1)} in {state.selection.name}")
+            found = f"{count:,} region{'s' * (count != 1)} in {state.selection.name}"
+            self.status.say(ModelChoice.of(state.result.derived).after(found))
         self._show_state()
 
     def _show_state(self) -> None:
         state = self.session.state
-        for button in (self.segment_button, self.scribble_button):
-            button.setEnabled(self.image.layer is not None)
+        for each in (self.segment_button, self.scribble_button):
+            each.setEnabled(self.image.layer is not None)
         for control in (self.detail, self.count, *self.tools.values()):
             control.setEnabled(state is not None)
         self.undo_button.setEnabled(self.session.can_undo)
@@ -197,17 +207,3 @@ class SegmentWidget(QWidget):
             if not self.session.steps.is_busy:  # Else the user may be further on than the result.
                 self.count.setValue(result.n_regions)
                 self.detail.setValue(bisect_left(result.stops, result.n_regions))
-
-    def _complain(self, error: Exception) -> None:
-        if isinstance(error, GcutError):
-            self.status.warn(str(error))
-        else:
-            self.status.warn(f"{type(error).__name__}: {error}")
-            notification_manager.receive_error(type(error), error, error.__traceback__)
-
-
-def _button(text: str, about: str, checkable: bool = False) -> QPushButton:
-    button = QPushButton(text)
-    button.setToolTip(about)
-    button.setCheckable(checkable)
-    return button
