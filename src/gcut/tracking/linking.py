@@ -31,12 +31,12 @@ _LEAST_FOR_DRIFT = 5  # Fewer objects cannot tell the stage's movement from thei
 class Tracks(NamedTuple):
     """Where each track was last seen, how large it was, and how far it moved in a frame."""
 
-    numbers: Int64
-    parents: Int64
-    times: Int64
-    places: Float64
-    sizes: Float64
-    steps: Float64  # NaN in a track's first frame
+    numbers: Array
+    parents: Array
+    times: Array
+    places: Array
+    sizes: Array
+    steps: Array  # NaN in a track's first frame
 
     def taken(self, rows: Array) -> Self:
         return type(self)(*(column[rows] for column in self))
@@ -84,7 +84,7 @@ class Linker:
         expected += drift
         misses = _mutual_distances(expected[is_fresh], found)
         self._misses = np.append(self._misses[-_N_REMEMBERED:], misses)
-        usual = np.clip(np.median(self._misses), _USUAL_STEP * widths, _LONGEST_USUAL_STEP * widths)
+        usual = widths * (np.median(self._misses) / widths).clip(_USUAL_STEP, _LONGEST_USUAL_STEP)
         return Costs(expected, old.sizes, usual, found, sizes), drift
 
     def _assign(self, costs: "Costs", ages: Int64, continued: Int64, mothers: Int64) -> None:
@@ -145,7 +145,8 @@ class Costs(NamedTuple):
 
     def _of(self, tracks: Array, places: Float64, sizes: Float64) -> Float64:
         misses = (places - self.expected[tracks]) / self.usual_steps[tracks, None]
-        return np.square(misses).sum(axis=1) + _growth_costs(self.former_sizes[tracks], sizes)
+        distances: Float64 = np.square(misses).sum(axis=1)
+        return distances + _growth_costs(self.former_sizes[tracks], sizes)
 
 
 def best_pairs(rows: Array, columns: Array, gains: Float64) -> Int64:
@@ -159,7 +160,7 @@ def best_pairs(rows: Array, columns: Array, gains: Float64) -> Int64:
     edges = np.append(rows, own), np.append(columns, n_columns + 1 + own)
     weights = csr_array((np.append(1 + gains[offered], np.ones(len(own))), edges))
     _, matches = min_weight_full_bipartite_matching(weights, maximize=True)
-    return offered[matches[rows] == columns]
+    return offered.compress(matches[rows] == columns)
 
 
 def _growth_costs(former: Float64, sizes: Float64) -> Float64:
@@ -170,7 +171,7 @@ def _mutual_distances(expected: Float64, found: KDTree) -> Float64:
     """How far apart those places and objects are that are each other's nearest."""
     distances, nearest = found.query(expected)
     _, back = KDTree(expected).query(found.data[nearest])
-    return np.asarray(distances)[back == np.arange(len(expected))]
+    return np.asarray(distances).compress(back == np.arange(len(expected)))
 
 
 def _drift(expected: Float64, found: KDTree, tolerance: float) -> Float64:

@@ -94,7 +94,7 @@ def _votes(now: Thumbnail, then: Thumbnail, before: Int32, grid: tuple[slice, ..
         at + np.rint(steps * side).take(points)
         for at, steps, side in zip(pixels, flow, now.block, strict=True)
     ]
-    return _at(before, origins) * is_same.take(points)
+    return np.where(is_same.take(points), _at(before, origins), 0)
 
 
 def _at(array: Array, places: Iterable[Array]) -> Array:
