@@ -1,7 +1,9 @@
+import dask.array
 import numpy as np
 import PIL.Image
 import pytest
 import tifffile
+import zarr
 
 import gcut
 from gcut.io.frames import frames_of
@@ -44,6 +46,13 @@ def test_unnamed_axes_after_time_must_be_told(tmp_path):
         pixels(path)
     assert np.array_equal(pixels(path, channel_axis=None)[..., 0], STACK)
     assert np.array_equal(pixels(path, channel_axis=1, bands=[1])[..., 0], STACK[:, 1])
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, dask.array.from_array, zarr.array])
+def test_an_arrays_axes_count_as_a_files_do(wrap):
+    assert np.array_equal(pixels(wrap(STACK), channel_axis=1), STACK.transpose(0, 2, 3, 1))
+    with pytest.raises(gcut.OptionError, match="time axis"):
+        pixels(wrap(STACK), channel_axis=0)
 
 
 @pytest.mark.parametrize("name", ["a.gif", "a.png"])

@@ -31,6 +31,11 @@ def test_objects_keep_their_numbers_as_they_move_and_fade():
     assert not series.labels[:, 0].any()
 
 
+def test_shapes_on_a_plain_ground_are_objects_under_any_model():
+    series = gcut.track(np.where(passing() > 600, 30, 220).astype(np.uint8), Gcut(model="photo"))
+    assert (series.holds_objects, series.n_tracks) == (True, 3)
+
+
 def test_the_table_has_lineage_and_movement(family):
     table = family.table()
     rows = np.stack([table["time"], table["label"], table["parent"]], axis=1).tolist()

@@ -88,10 +88,13 @@ def frames_of(
             raise OptionError("bands and series choose parts of files, and these frames are none")
         return as_image(frame, None, axis)
 
-    listed = _time_first(source)
-    count = len(listed) if isinstance(listed, Sized) else None
-    files, is_read_once = list(_files_in(listed)), isinstance(listed, Iterator)
-    return Frames(partial(map, read_one, listed), count, files, mask, spacing, is_read_once)
+    if isinstance(source, Iterable) and not hasattr(source, "shape"):
+        count = len(source) if isinstance(source, Sized) else None
+        files, is_read_once = list(_files_in(source)), isinstance(source, Iterator)
+        return Frames(partial(map, read_one, source), count, files, mask, spacing, is_read_once)
+    array, channel_axis = _time_first(source, channel_axis)
+    times = range(array.shape[0])
+    return Frames(lambda: (read_one(array[time]) for time in times), len(times), [], mask, spacing)
 
 
 def frame_files(folder: Path) -> list[Path]:
@@ -172,14 +175,18 @@ def _images(
         yield replace(image, source=path.absolute())
 
 
-def _time_first(source: Any) -> Any:
-    """Something that yields a frame at a time. An xarray may name its time axis."""
-    for name in getattr(source, "dims", ()):
-        if axis_letter(name) == "T":
-            return source.transpose(name, ...)
-    if not isinstance(source, Iterable) or len(getattr(source, "shape", "TYX")) < 3:
+def _time_first(array: Any, axis: ChannelAxis) -> tuple[Any, ChannelAxis]:
+    """Also the axis of the bands within a frame. An xarray may name another axis as time."""
+    if isinstance(array, Image) or len(getattr(array, "shape", ())) < 3:
         raise InputError("frames must be a path, a list of images, or an array with time first")
-    return source
+    names = [axis_letter(name) for name in getattr(array, "dims", ())]
+    if time := names.index("T") if "T" in names else 0:
+        array = array.transpose(array.dims[time], ...)
+    if axis is None or axis == "auto":
+        return array, axis
+    if axis not in range(-array.ndim, array.ndim) or (axis := axis % array.ndim) == time:
+        raise OptionError(f"channel_axis does not fit the shape {array.shape}, with its time axis")
+    return array, axis - (axis > time)
 
 
 def _files_in(source: object) -> Iterator[Path]:

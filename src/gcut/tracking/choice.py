@@ -1,8 +1,10 @@
-"""Segmenting every frame with one model, at one scale."""
+"""What is chosen once for a series: the model, the scale, and whether it shows objects."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from statistics import median, mode
+
+import numpy as np
 
 from gcut.methods.default.settings import Gcut
 from gcut.segmentation import Segmentation
@@ -14,17 +16,29 @@ Segmenter = Callable[[Image, Method], Segmentation]
 
 # The choice rests on the first frames that show anything, until there are enough of either.
 _ENOUGH_FRAMES, _ENOUGH_REGIONS = 3, 10
+_LEAST_SHARE = 2 / 3  # Of the usual width, so that debris does not set the scale
 
 
 def is_blank(result: Segmentation) -> bool:
     return result.n_regions <= 1 and (result.foreground is None or not result.foreground.any())
 
 
+def shows_objects(result: Segmentation) -> bool:
+    """Whether the model says so, or else a background parts most of the other regions."""
+    if result.foreground is not None:
+        return True
+    table = result.table()
+    is_background = table["background"]
+    is_alone = table["n_neighbours"][~is_background] == 1
+    is_wide = 2 * table["pixels"][is_background].sum() > table["pixels"].sum()
+    return bool(is_wide and 2 * is_alone.sum() > len(is_alone))
+
+
 def segmented(
     frames: Iterable[Image], method: Method, segment: Segmenter
 ) -> Iterator[Segmentation]:
     images = iter(frames)
-    if isinstance(method, Gcut):
+    if isinstance(method, Gcut) and method.cues == "learned":
         if method.model != "auto":
             method = replace(method, model=find_model(method.model))
         trials: list[Segmentation] = []
@@ -47,14 +61,20 @@ def segmented(
 
 
 def _chosen(method: Gcut, trials: list[Segmentation]) -> Gcut:
-    """The method with the model that most trials chose, and the median of their object sizes."""
-    if not trials or method.cues == "plain":
+    """The method with the model that most trials chose, and the median of their scales."""
+    if not trials:
         return method
-    name = mode(str(trial.derived.get("model", "auto")) for trial in trials)
-    found = [trial.derived for trial in trials if trial.derived.get("model") == name]
-    sizes = [float(derived["object_size"]) for derived in found if "object_size" in derived]
-    return replace(
-        method,
-        model=name if method.model == "auto" else method.model,
-        object_size=method.object_size or (median(sizes) if sizes else None),
-    )
+    name = mode(str(trial.derived["model"]) for trial in trials)
+    method = replace(method, model=name) if method.model == "auto" else method
+    if method.object_size or find_model(method.model).object_size:
+        return method
+    sized = [t for t in trials if t.derived["model"] == name and "object_size" in t.derived]
+    return replace(method, object_size=round(median(map(_small_width, sized)))) if sized else method
+
+
+def _small_width(result: Segmentation) -> float:
+    """The lower quartile. Too coarse a scale loses daughters, and a fine one costs only time."""
+    areas = result.objects().table()["pixels"]
+    lower, usual = np.percentile(areas, [25, 50]) if len(areas) else (1, 1)
+    share = (lower / usual) ** (1 / result.labels.ndim)
+    return float(result.derived["object_size"]) * max(float(share), _LEAST_SHARE)

@@ -17,7 +17,7 @@ from gcut.methods import find_method
 from gcut.pipeline import segment
 from gcut.runtime import progress
 from gcut.segmentation import Segmentation
-from gcut.tracking.choice import is_blank, segmented
+from gcut.tracking.choice import is_blank, segmented, shows_objects
 from gcut.tracking.following import follow_objects, follow_regions
 from gcut.tracking.linking import Linker
 from gcut.tracking.series import Series
@@ -53,10 +53,12 @@ def track(
         that show anything.
     objects : bool, optional
         Whether to follow objects on a background, which may divide, or else every region. By
-        default objects, if the model finds any.
+        default objects, if the first frame shows such.
     bands, series : optional
         As in `read`, for frames in files.
-    min_size, mask, channel_axis, spacing, rng, workers : optional
+    channel_axis : int, None or "auto"
+        As in `segment`. It counts the axes of a whole file or array, or of each frame in a list.
+    min_size, mask, spacing, rng, workers : optional
         As in `segment`, for every frame.
     """
     check("objects", objects, bool | None)
@@ -66,7 +68,7 @@ def track(
     with progress.only(_STAGE):
         results = segmented(source, find_method(method), segment_one)
         image, telling, results = _peek(results)
-        objects = telling.foreground is not None if objects is None else objects
+        objects = shows_objects(telling) if objects is None else objects
         follow = follow_objects if objects else follow_regions
         spool, parts = Spool(image.shape), defaultdict(list)
         for frame in follow(results, Linker(len(image.shape), divides=objects)):
