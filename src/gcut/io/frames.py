@@ -43,12 +43,13 @@ class Frames:
     is_read_once: bool = False
 
     def __iter__(self) -> Iterator[Image]:
-        size, mask = None, self.mask
+        size, names, mask = None, None, self.mask
         for time, image in enumerate(self.read()):
             if (own := _describe(image)) != (size := size or own):
                 name = f"frame {time}{f' ({image.source})' if image.source else ''}"
                 raise InputError(f"{name} has {own}, but the first frame has {size}")
-            image = image.loaded()
+            names = names or image.band_names  # So that all frames have the same columns
+            image = replace(image.loaded(), given_names=names)
             if self.spacing is not None:
                 image = image.with_spacing(self.spacing)
             if isinstance(mask, str | PathLike):
