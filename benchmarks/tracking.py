@@ -170,7 +170,9 @@ def memory(folder: Path, counts: tuple[int, int] = (100, 1000)):
             (table,) = Path(frames).glob("out/*.csv")
             header, *rows = table.read_text().splitlines()
             size = 8 * len(rows) * header.count(",")
-        print(f"{count} frames: {usage.ru_maxrss * 1024 / 1e6:.0f} MB, the table {size / 1e6:.0f} MB")
+        print(
+            f"{count} frames: {usage.ru_maxrss * 1024 / 1e6:.0f} MB, the table {size / 1e6:.0f} MB"
+        )
 
 
 if __name__ == "__main__":

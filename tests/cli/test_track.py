@@ -66,7 +66,7 @@ def test_earlier_outputs_are_replaced_only_on_request():
     assert set(earlier) - set(contents("out")) == {"cells.tracks.ctc/mask003.tif"}
 
 
-@pytest.mark.parametrize("cause", ["damaged", "the first frame has 112 x 80"])
+@pytest.mark.parametrize("cause", ["damaged", "the first has 112 x 80"])
 def test_a_bad_frame_is_named_and_nothing_is_written(cause):
     tifffile.imwrite(path := Path("cells/t10.tif"), np.zeros((80, 80), np.uint16))
     if cause == "damaged":

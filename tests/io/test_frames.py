@@ -10,6 +10,7 @@ from gcut.io.frames import frames_of
 from tests.series import save_video
 
 STACK = np.random.default_rng(0).integers(0, 256, (5, 2, 16, 32), np.uint8)
+IMAGE = gcut.Image.from_array(STACK[0, 0])
 
 
 def pixels(source, **options):
@@ -75,12 +76,17 @@ def test_files_sort_as_people_number_them(tmp_path):
     [
         ([], "no frames"),
         (STACK[0, 0], "time first"),
-        ([STACK[0, 0], STACK[0, 0, :8]], "frame 1 has 32 x 8 pixels.*first frame has 32 x 16"),
+        ([STACK[0, 0], STACK[0, 0, :8]], "frame 1 has 32 x 8 pixels.*first has 32 x 16"),
+        ([IMAGE.with_spacing(1), IMAGE.with_spacing(2)], "frame 1 has pixels of"),
     ],
 )
 def test_what_is_no_series_is_refused(source, message):
     with pytest.raises(gcut.InputError, match=message):
         pixels(source)
+
+
+def test_a_frame_that_states_no_pixel_size_has_the_first_ones():
+    assert [frame.spacing for frame in frames_of([IMAGE.with_spacing(2), IMAGE])] == [(2, 2)] * 2
 
 
 def test_a_video_keeps_its_depth(tmp_path):

@@ -34,6 +34,7 @@ def test_labels_and_tracks_lie_over_the_series(viewer, track, channels_at):
     image = viewer.add_image(frames, axis_labels=names, scale=sides, translate=10 * sides)
     assert track() == "3 tracks in 5 frames"
     _, labels, tracks = viewer.layers
+    assert np.array_equal(tracks.features[["label", "time"]], tracks.data[:, :2])
     for time in (0, 4):
         for number, (row, column, _) in zip((1, 3, 2), passing_discs(time), strict=True):
             index = {"t": time, "c": 0.5, "y": row, "x": column}

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from gcut.io.decoders.formats import decode
@@ -24,7 +25,7 @@ from gcut.io.reading import File, ImageSource, MaskSource, as_image, names_files
 from gcut.io.search import is_searched, is_store
 from gcut.types.errors import InputError, OptionError
 from gcut.types.extras import require_extra
-from gcut.types.image import ChannelAxis, Image, axis_given_spacing
+from gcut.types.image import ChannelAxis, Georeference, Image, axis_given_spacing
 
 FrameSource = File | ArrayLike | Iterable[ImageSource]
 
@@ -43,19 +44,16 @@ class Frames:
     is_read_once: bool = False
 
     def __iter__(self) -> Iterator[Image]:
-        size, names, mask = None, None, self.mask
+        first, mask = None, self.mask
         for time, image in enumerate(self.read()):
-            if (own := _describe(image)) != (size := size or own):
-                name = f"frame {time}{f' ({image.source})' if image.source else ''}"
-                raise InputError(f"{name} has {own}, but the first frame has {size}")
-            names = names or image.band_names  # So that all frames have the same columns
-            image = replace(image.loaded(), given_names=names)
+            first = first or image
+            image = _like(first, image, time).loaded()
             if self.spacing is not None:
                 image = image.with_spacing(self.spacing)
             if isinstance(mask, str | PathLike):
                 mask = read_mask(mask, image, lazy=False)
             yield image if mask is None else image.masked(mask)
-        if size is None:
+        if first is None:
             raise InputError("there are no frames")
 
 
@@ -73,13 +71,8 @@ def frames_of(
     if isinstance(source, str | PathLike):
         axis = axis_given_spacing(source, channel_axis, spacing)
         count, rasters = _open(Path(source), _FrameRequest(str(source), axis, series=series))
-        return Frames(
-            partial(_images, Path(source), rasters, bands),
-            count,
-            [*_files_in(source)],
-            mask,
-            spacing,
-        )
+        images = partial(_images, Path(source), rasters, bands)
+        return Frames(images, count, list(_files_in(source)), mask, spacing)
 
     def read_one(frame: ImageSource) -> Image:
         axis = axis_given_spacing(frame, channel_axis, spacing)
@@ -196,6 +189,20 @@ def _files_in(source: object) -> Iterator[Path]:
     elif isinstance(source, list | tuple | dict):
         for each in source.values() if isinstance(source, dict) else source:
             yield from _files_in(each)
+
+
+def _like(first: Image, image: Image, time: int) -> Image:
+    """A frame with the first one's band names, pixel size and place, unless it contradicts them."""
+    name = f"frame {time}{f' ({image.source})' if image.source else ''}"
+    if image.pixels.shape != first.pixels.shape:
+        raise InputError(f"{name} has {_describe(image)}, but the first has {_describe(first)}")
+    own, usual = ((each.georeference or Georeference(None)).transform for each in (image, first))
+    if own and usual and not np.allclose(own, usual, rtol=1e-9):
+        raise InputError(f"{name} lies elsewhere on the map than the first")
+    if image.spacing and first.spacing and not np.allclose(image.spacing, first.spacing, 0.01, 0):
+        raise InputError(f"{name} has pixels of {image.spacing}, but the first of {first.spacing}")
+    place = {key: getattr(first, key) for key in ("spacing", "unit", "georeference")}
+    return replace(image, given_names=first.band_names, **place)
 
 
 def _describe(image: Image) -> str:
