@@ -4,6 +4,7 @@ import PIL.Image
 import pytest
 import tifffile
 import zarr
+from skimage import data
 
 import gcut
 from gcut.io.frames import frames_of
@@ -116,6 +117,16 @@ def test_a_video_that_is_cut_short_is_refused(tmp_path, name):
     assert len(pixels(path)) == 20
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(gcut.InputError, match=r"frame \d+: .*damaged"):
+        pixels(path)
+
+
+def test_damage_within_a_video_is_not_painted_over(tmp_path):
+    pytest.importorskip("av")
+    path = save_video(tmp_path / "a.mp4", [data.camera()[n:][:256] for n in range(4)], "libx264")
+    content = bytearray(path.read_bytes())
+    content[3000:3600] = np.random.default_rng(0).bytes(600)
+    path.write_bytes(content)
+    with pytest.raises(gcut.InputError, match="damaged"):
         pixels(path)
 
 

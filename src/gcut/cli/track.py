@@ -57,7 +57,7 @@ def track(
     overwrite
         Replace earlier outputs of the same name.
     objects
-        Follow objects on a background, or else every region. By default the model decides.
+        Follow objects on a background, or every region. By default the first frame decides.
     min_size
         Regions of fewer pixels join a neighbour.
     settings

@@ -28,6 +28,7 @@ def decode_frames(path: Path, request: Request) -> Iterator[Raster]:
         codec = stream.codec_context
         request.check_size(codec.height or 1, codec.width or 1, 3)
         codec.options = {"err_detect": "explode"}  # Or it would paint over damage.
+        codec.thread_count = 1  # With more, the H.264 decoder reports none.
         end = 0.0
         for packet in container.demux():
             end = max(end, float(((packet.pts or 0) + (packet.duration or 0)) * packet.time_base))
