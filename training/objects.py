@@ -1,5 +1,6 @@
 """The objects model: nuclei, cells and particles, from the open sets and drawn micrographs."""
 
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from gcut.training.packing import packed
 from gcut.training.unet import UNet
 from gcut.types.model import Model, Thresholds
 from training.drawing.micrographs import draw_micrograph
-from training.open_sets import drawn, read_set, some
+from training.open_sets import drawn, read_set, resized, some
 from training.regions import fit_network
 
 SHARES = {
@@ -52,3 +53,22 @@ def build_network(folder: Path, effort: float) -> Model:
     batches = AUGMENTATION.batches([*pools, scenes], shares, _SHAPES, np.random.default_rng(0))
     examples = fit_network(network, batches, some(_N_STEPS, effort), 3e-3, draw_one)
     return packed(network, examples, "objects", "objects", FITTED_ON, THRESHOLDS)
+
+
+def with_rule(model: Model, folder: Path, effort: float) -> Model:
+    steps = [some(count, effort) for count in (500, 1000, 8000)]
+    cases = rule_cases(model, folder, effort)
+    rule = fit_rule(cases, "objects", np.random.default_rng(0), None, steps, pairs_per_count=150)
+    return replace(model, rule=rule, thresholds=THRESHOLDS)
+
+
+def rule_cases(model: Model, folder: Path, effort: float) -> list[Case]:
+    """The network knows its own images too well, so some are also seen at a wrong size."""
+    images = [each for name in SHARES for each in read_set(folder, name, effort)[:50]]
+    scenes = [drawn(draw_micrograph, 10**6 + number) for number in range(some(450, effort))]
+    large = [resized(scene, 2 + number % 2) for number, scene in enumerate(scenes[::6])]
+    sizes = cycle([16, 32, 16, 64])
+    return [
+        *(each.case(model) for each in (*images, *scenes, *large)),
+        *(each.case(model, next(sizes)) for each in (*images[::3], *large[::2])),
+    ]

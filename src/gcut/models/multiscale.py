@@ -1,24 +1,25 @@
 """Predicting each place at the pyramid level where its objects have the size that suits a network.
 
 The network sees objects best when they are about 16 pixels wide. It also says, at any level, how
-wide the nearest object is. So it is first run on the cheap, coarse levels, whose votes say which
-levels each neighbourhood needs, and the levels' logits are then blended by those weights.
+wide the nearest object is. Each patch of each level so votes for the level that suits its place,
+and the levels' logits are blended by the votes nearby. Sizes may therefore be mixed in one image.
 """
 
 import math
 
 import numpy as np
-from scipy import ndimage, special
 
 from gcut.models.network import Network, Outputs
 from gcut.models.prediction import Prediction
+from gcut.preprocess.gaussian import blurred
 from gcut.types.arrays import Array, Float32
 
 BEST_LOG_WIDTH = 4.0
 _COARSEST = 4
 _CELL = 16  # The side of the squares in which votes are counted
+_NEAR, _FAR = 1.5, 6.0  # In cells: votes are pooled over both of these Gaussians.
 _LEAST_SIDE = 12  # A level with fewer pixels across shows too little to vote.
-_NEGLIGIBLE = 0.15  # A level with less weight than this is not worth running.
+_NEGLIGIBLE = 0.15  # A level with less weight than this, beside the best, gets none.
 _BARE = -4.0  # Where the logit of foreground is below this at half size, full size finds nothing.
 
 
@@ -68,31 +69,34 @@ def predict_multiscale(network: Network, pixels: Float32, workers: int) -> Predi
     return Prediction.of(Outputs(logits, {}))._replace(log_width=log_width)
 
 
-P = dict(power=4, gamma=0.25, near=1.5, far=6, mix=0.5, sharp=3, best=4.0, own=0.0, dist=0)
-
-
 def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:
+    """Each level's weight in each cell, and log2 of the usual width of the objects."""
     n_levels, grid = len(outputs), outputs[1].patches["width"].shape[:2]
-    votes, widths, masses = np.zeros((n_levels, *grid), np.float32), 0.0, 1e-9
+    votes, finer = np.zeros((n_levels, *grid), np.float32), None
+    total, total_width = 1e-9, 0.0
     for level, (logits, patches) in enumerate(outputs):
-        boundary, foreground, distance = special.expit(logits[:, ::2, ::2])
-        sure = (
-            _pooled((foreground * (1 - boundary) * distance ** P["dist"]) ** P["power"], 4, np.add)
-            * P["gamma"] ** level
-        )
-        log_widths = np.arange(patches["width"].shape[-1]) + level
-        suited = (log_widths - P["best"]).clip(0, n_levels - 1)
-        ballot = (1 - np.abs(suited[:, None] - np.arange(n_levels))).clip(0).astype(np.float32)
-        ballot[:, level] *= 1 + P["own"]
-        shares = special.softmax(patches["width"], axis=-1) * sure[..., None]
-        widths, masses = widths + shares.sum(axis=(0, 1)) @ log_widths, masses + sure.sum()
-        cast = shares @ ballot
+        boundary, foreground = _sigmoid(logits[:2, ::2, ::2])
+        # A patch counts by how surely it lies in an object, unless the finer level saw none there.
+        sure = _pooled(np.square(np.square(foreground * (1 - boundary))), 4, np.add) / 4**level
+        sure *= 1 if finer is None else _halved(finer[..., None])[..., 0]
+        finer = _pooled(foreground, 4, np.maximum)
+
+        log_widths = np.arange(patches["width"].shape[-1], dtype=np.float32) + level
+        suited = (log_widths - BEST_LOG_WIDTH).clip(0, n_levels - 1)
+        shares = np.exp(patches["width"].clip(-30, 30))
+        shares *= (sure / (shares @ np.ones_like(log_widths)))[..., None]
+        total, total_width = total + sure.sum(), total_width + (shares @ log_widths).sum()
+        cast = shares @ (suited[:, None] == np.arange(n_levels)).astype(np.float32)
         rows, columns = (np.arange(side) >> max(level - 1, 0) for side in grid)
         votes += np.moveaxis(cast[rows][:, columns] if level else _halved(cast), -1, 0)
-    near, far = (ndimage.gaussian_filter(votes, P[s], axes=(1, 2)) for s in ("near", "far"))
-    votes = near + P["mix"] * far + 1e-12
-    weights = ((votes / votes.max(axis=0)) ** P["sharp"] - _NEGLIGIBLE).clip(0)
-    return weights / weights.sum(axis=0), float(widths / masses)
+    votes = blurred(votes, (0, _NEAR, _NEAR)) + blurred(votes, (0, _FAR, _FAR))
+    votes[0] += 1e-6
+    weights = ((votes / votes.max(axis=0)) ** 3 - _NEGLIGIBLE).clip(0)
+    return weights / weights.sum(axis=0), float(total_width / total)
+
+
+def _sigmoid(logits: Float32) -> Float32:
+    return np.asarray(np.tanh(logits / 2) / 2 + 0.5)
 
 
 def _pooled(plane: Float32, side: int, combine: np.ufunc) -> Float32:

@@ -14,6 +14,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from gcut.graph.disjoint_sets import connected_groups
 from gcut.graph.rag import contract
 from gcut.hierarchy import pair_features as feature
 from gcut.hierarchy.agglomeration import agglomerate
@@ -29,6 +30,7 @@ from gcut.types.model import N_FEATURES, N_HIDDEN, Kind, RuleWeights
 _PHOTO_COUNTS = np.array([10**6, 500, 250, 120, 70, 40, 25, 16, 10, 6, 3])
 _COUNTS_PER_REGION = np.array([10**6, 6, 3, 1.7, 1.2, 0.9])
 _PHOTO_SIZE_WEIGHT = 0.1
+_LEAST_SHARE = 0.3
 # What a rule may not read. Only a photo is judged as a whole, and objects may have any colour.
 _UNREAD = {
     "photo": (),
@@ -76,6 +78,8 @@ def fit_rule(
 
     A rule to `start` from is changed only gently.
     """
+    if kind == "objects":
+        cases = [_without_crumbs(case) for case in cases]
     weights, pairs = start or first_rule(kind), list[tuple[Array, Array, Array]]()
     for number, n_steps in enumerate(steps):
         for case in cases if number == len(steps) - 1 else cases[number % 2 :: 2]:
@@ -83,6 +87,18 @@ def fit_rule(
         if sum(len(features) for features, *_ in pairs):
             weights = _fit(kind, start, n_steps, *map(np.concatenate, zip(*pairs, strict=True)))
     return weights
+
+
+def _without_crumbs(case: Case) -> Case:
+    """Give the background each lone piece of an object that is mostly lost: it is a false find."""
+    (overlaps,), edges = case.overlaps, case.graph.edges
+    owners = _owners(np.arange(case.graph.n_regions, dtype=np.int32), overlaps)
+    pieces = connected_groups(len(owners), edges[np.equal(*owners[edges].T)])
+    leaves, labels, counts = overlaps.T
+    held = np.bincount(pieces[leaves], counts * (labels == owners[leaves]))[pieces]
+    is_crumb = (owners > 0) & (held < _LEAST_SHARE * np.bincount(labels + 1, counts)[owners + 1])
+    rows = [range(len(owners)), np.where(is_crumb, 0, owners), case.graph.region_sums[:, 0]]
+    return case._replace(overlaps=[np.column_stack(rows).astype(int)])
 
 
 def _meet_pairs(

@@ -11,14 +11,15 @@ from gcut.cuts.genetic.decoding import split_tree
 from gcut.cuts.genetic.neighbourhoods import Neighbourhoods
 from gcut.cuts.genetic.search import Evolution, Search
 from gcut.cuts.genetic.stable_range import partition_of, pooled, stable_ranges, widest
+from gcut.graph.disjoint_sets import connected_groups
 from gcut.hierarchy.dendrogram import join_heights
 from gcut.hierarchy.pair_features import ImageStatistics
-from gcut.hierarchy.statistics import BANDS, mean_colours
+from gcut.hierarchy.statistics import AREA, BANDS, DISTANCE, FOREGROUND, mean_colours
 from gcut.methods.default.backend import Backend
 from gcut.methods.default.oversegmentation import Superpixels
 from gcut.runtime import progress
-from gcut.types.arrays import Float32, Int32
-from gcut.types.graph import Dendrogram
+from gcut.types.arrays import Bool, Float32, Int32
+from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.hierarchy import StableRange
 
 # Chosen on BSDS500 val
@@ -28,6 +29,7 @@ _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _REGION_PENALTY = 0.001
 _EVOLUTION = Evolution(population=32, generations=4)
 _EVOLVED_FROM = 6  # Among fewer components, the tree's own cuts leave little to find.
+_LEAST_DISTANCE = 0.22  # Chosen on the object sets' val images
 
 
 class Cut(NamedTuple):
@@ -38,10 +40,11 @@ class Cut(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """The dendrogram, each superpixel's region, what each alpha gives, and values to record."""
+    """The dendrogram, each leaf's region, what each alpha gives, and values to record."""
 
     tree: Dendrogram
     regions: Int32
+    is_object: Bool | None  # For each leaf, if the model knows a background
     ranges: tuple[StableRange, ...]
     derived: dict[str, float]
 
@@ -75,12 +78,33 @@ def choose_regions(
         ranges.append(stable_ranges(search, components, means))
         chosen.append(widest(ranges[-1]))
         partitions.append(partition_of(chosen[-1], search))
-    regions = neighbourhoods.regions_of_leaves(partitions)
+    regions, is_object = neighbourhoods.regions_of_leaves(partitions), None
+    n_cut = len(np.unique(regions))
+    if backend.kind == "objects":
+        regions, is_object = objects_among(superpixels.graph, regions)
     if not chosen:
-        return Choice(tree, regions, (), {})
+        return Choice(tree, regions, is_object, (), {})
     alpha, spread = np.median([(stable.alpha, stable.spread) for stable in chosen], axis=0).tolist()
-    whole = pooled(ranges, alphas, neighbourhoods.n_regions)
-    return Choice(tree, regions, tuple(whole), {"alpha": alpha, "spread": spread})
+    n_lost = n_cut - len(np.unique(regions))
+    whole = tuple(
+        stable._replace(n_regions=max(stable.n_regions - n_lost, 1))
+        for stable in pooled(ranges, alphas, neighbourhoods.n_regions)
+    )
+    return Choice(tree, regions, is_object, whole, {"alpha": alpha, "spread": spread})
+
+
+def objects_among(graph: RegionGraph, regions: Int32) -> tuple[Int32, Bool]:
+    """The regions with all that touch and are no objects made one, and which leaves are objects.
+
+    Over any convex object the distance map averages a third. A network that is unsure of one
+    predicts less, and so does one that saw only a gap between others.
+    """
+    area, foreground, distance = (
+        np.bincount(regions, graph.region_sums[:, column])[regions]
+        for column in (AREA, FOREGROUND, DISTANCE)
+    )
+    is_object = (2 * foreground > area) & (distance > _LEAST_DISTANCE * area)
+    return connected_groups(len(regions), graph.edges[np.equal(*np.where(is_object, regions, -1)[graph.edges].T)]), is_object
 
 
 def _affinities(components: Components, statistics: ImageStatistics, threshold: float) -> Float32:

@@ -16,6 +16,7 @@ from gcut.hierarchy.heap_agglomeration import MergeRule
 from gcut.hierarchy.pair_features import ImageStatistics
 from gcut.methods.default.backend import Backend
 from gcut.models.prediction import Prediction
+from gcut.preprocess.gaussian import blurred
 from gcut.superpixels.refinement import refine_boundaries
 from gcut.superpixels.upsampling import pieces_of
 from gcut.superpixels.watershed import basins
@@ -26,6 +27,7 @@ from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.image import Image
 
 _REFINED_FROM = 0.2  # Fainter boundaries are seldom true, and not worth the time.
+_SMOOTHING = 0.7  # In pixels. It takes out the network's 2 x 2 pattern where it is unsure.
 _SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
 _LEAST_KEPT = 100_000  # Tiles make their surest merges, until the image has so many leaves.
 _EXACT_DEGREE = 8
@@ -84,7 +86,7 @@ def find_superpixels(
     no boundary shows. Each connected piece of their background is one superpixel.
     """
     if has_background:
-        inside = prediction.foreground > 0.5
+        inside = blurred(prediction.foreground, [_SMOOTHING] * colours[..., 0].ndim, tails=2) > 0.5
         relief = prediction.boundary - prediction.distance + np.float32(1.1)
         labels, count = basins(relief, inside if valid is None else inside & valid, middle)
         labels, count = connected_pieces(np.where(inside, labels, count), valid)

@@ -78,12 +78,12 @@ def _segment(
 
     derived = backend.record | choice.derived
     derived |= zip(WORKING_SIZES[-len(image.shape) :], image.shape, strict=True)
-    is_foreground, foreground = superpixels.is_foreground, None
-    if backend.kind == "objects":
-        foreground = relabel(superpixels.labels, is_foreground.astype(np.int32)) > 0
+    foreground = None
+    if choice.is_object is not None:
+        foreground = relabel(superpixels.labels, choice.is_object.astype(np.int32)) > 0
     if backend.object_size:
         derived["object_size"] = backend.object_size
-    elif superpixels.log_width is not None and is_foreground.any():
+    elif superpixels.log_width is not None and np.any(choice.is_object):
         derived["object_size"] = round(float(2**superpixels.log_width))
     hierarchy = hierarchy_through(superpixels, choice, job.contrast)
     return Outcome(hierarchy, derived=derived, foreground=foreground)
