@@ -19,7 +19,7 @@ from training.open_sets import drawn, read_set, resized, some
 from training.regions import fit_network
 
 SHARES = {"naip_fields": 38, "dubai": 12, "flair": 5}  # The drawn scenes take the rest of 100.
-_N_STEPS = 9000
+_N_STEPS = 5000
 _SHAPES = (4, 224), (6, 192)
 THRESHOLDS = Thresholds(-1.5, -0.5, 0.5)  # Chosen on val
 _FITTED_ON = (

@@ -18,7 +18,9 @@ def photo_network(n_features: int = 0) -> UNet:
     return UNet((16, 32, 48, 64, 64), (1,) * 5, ["boundary"], {"embedding": 16}, n_features)
 
 
-def fit_network(network: UNet, photos: list[list[Source]], scenes: list[Source], n_steps: int) -> UNet:
+def fit_network(
+    network: UNet, photos: list[list[Source]], scenes: list[Source], n_steps: int
+) -> UNet:
     """Fit to five photos and one scene a step. Each item of `photos` holds one photo's copies."""
     rng = np.random.default_rng(0)
     network = network.train().to(memory_format=torch.channels_last)

@@ -11,7 +11,7 @@ from training.drawing.diagrams import (
 from training.photo.samples import Sample, varied
 
 _CROPPED_SCENE_SHAPE = (290, 290)
-_FEWEST_LEVELS = 20  # A bare ground of fewer looks like a diagram, whose steps are boundaries.
+_FEWEST_LEVELS = 20  # A bare background of fewer looks like a diagram, whose steps are boundaries.
 
 
 def photo_copies(photos: list[Sample], count: int, rng: np.random.Generator) -> list[list[Sample]]:
@@ -35,7 +35,7 @@ def scenes_of_any_size(count: int, rng: np.random.Generator) -> list[Sample]:
     return scenes
 
 
-def grounds(count: int, rng: np.random.Generator) -> list[Sample]:
+def backgrounds(count: int, rng: np.random.Generator) -> list[Sample]:
     """For the merge rules: `count` unevenly lit scenes, and nearly as many with nothing in them."""
     shapes = rng.integers(((100,), (40,)), 450, (count, 2, 2)).tolist()
     lit = [draw_unevenly_lit(tuple(shape), rng) for shape, _ in shapes]

@@ -21,10 +21,12 @@ import transformers
 from huggingface_hub import get_session, hf_hub_url, try_to_load_from_cache
 from torch.nn import functional
 
+from gcut.preprocess.pca import principal_axes
 from gcut.types.arrays import Float32, UInt8
 from gcut.types.errors import GcutError, OptionError
 
 MODEL_NAME = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"  # The one that gcut-deep was fitted with
 N_FEATURES, N_LAYERS = 384, 12
 _WEIGHTS = "model.safetensors"
 _SECONDS_TO_ANSWER = 10
@@ -45,16 +47,24 @@ def _load_model(source: str, device: str) -> Any:
     is_folder = Path(source).is_dir()
     if not is_folder and source != MODEL_NAME:
         raise OptionError(f"model must be a folder that holds {MODEL_NAME}, not {source!r}")
-    is_local = is_folder or isinstance(try_to_load_from_cache(source, _WEIGHTS), str)
+    is_local = is_folder or isinstance(
+        try_to_load_from_cache(source, _WEIGHTS, revision=REVISION), str
+    )
     if not is_local:
         notice = f"gcut-deep: fetching {MODEL_NAME} (88 MB) from huggingface.co, once"
         print(notice, file=sys.stderr)
     try:
         with _quiet_libraries():
             if not is_local:  # With no network this fails at once, whereas a download retries.
-                get_session().head(hf_hub_url(source, _WEIGHTS), timeout=_SECONDS_TO_ANSWER)
+                get_session().head(
+                    hf_hub_url(source, _WEIGHTS, revision=REVISION), timeout=_SECONDS_TO_ANSWER
+                )
             loading: Any = transformers.Dinov2Model.from_pretrained(
-                source, local_files_only=is_local, use_safetensors=True, output_loading_info=True
+                source,
+                revision=REVISION,
+                local_files_only=is_local,
+                use_safetensors=True,
+                output_loading_info=True,
             )
     except ImportError as error:
         raise GcutError(f"transformers cannot load its model: {error}") from error
@@ -121,7 +131,7 @@ def sampled(features: Float32, shape: tuple[int, ...], step: int) -> Float32:
 def leading_directions(features: Float32, count: int) -> Float32:
     """The features along the `count` directions in which they are longest."""
     vectors = torch.from_numpy(features).flatten(1)
-    axes = torch.linalg.eigh(vectors @ vectors.T)[1][:, -count:]
+    axes = torch.from_numpy(principal_axes((vectors @ vectors.T).numpy())[:, :count].copy())
     kept: Float32 = (axes.T @ vectors).unflatten(1, features.shape[1:]).numpy()
     return kept
 

@@ -21,11 +21,12 @@ def packed(
     kind: Kind,
     fitted_on: str,
     thresholds: Thresholds,
+    in_8_bits: bool = True,
 ) -> Model:
     """A model whose merge rule is yet to be fitted. The `examples` are inputs of the network."""
     weights = {key: value.half().numpy() for key, value in _fitted(network).items()}
     np.savez_compressed(checkpoint := io.BytesIO(), **weights)  # type: ignore[arg-type]
-    graph, rule = to_onnx(network, examples), first_rule(kind)
+    graph, rule = to_onnx(network, examples, in_8_bits=in_8_bits), first_rule(kind)
     return Model(
         name,
         kind,

@@ -104,7 +104,9 @@ def objects_among(graph: RegionGraph, regions: Int32) -> tuple[Int32, Bool]:
         for column in (AREA, FOREGROUND, DISTANCE)
     )
     is_object = (2 * foreground > area) & (distance > _LEAST_DISTANCE * area)
-    return connected_groups(len(regions), graph.edges[np.equal(*np.where(is_object, regions, -1)[graph.edges].T)]), is_object
+    return connected_groups(
+        len(regions), graph.edges[np.equal(*np.where(is_object, regions, -1)[graph.edges].T)]
+    ), is_object
 
 
 def _affinities(components: Components, statistics: ImageStatistics, threshold: float) -> Float32:
