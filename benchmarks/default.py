@@ -12,23 +12,22 @@ from unittest import mock
 
 import cyclopts
 import numpy as np
-from gcut.models.unet import Network
 from sklearn.metrics import adjusted_rand_score
 
 import gcut
 from benchmarks.timing import print_table, timed
-from gcut import pipeline
 from gcut.evaluation.bsds import samples
-from gcut.methods.default import steps
+from gcut.methods.default import backend, oversegmentation, steps
+from gcut.models.network import Network
 from gcut.types.arrays import UInt8
 
 STAGES = {
-    "Normalising": (pipeline, "normalise"),
-    "Edge network": (Network, "_run"),
-    "Superpixels and their statistics": (steps, "find_superpixels"),
+    "Choosing the model": (backend, "choose_kind"),
+    "Network": (Network, "run"),
+    "Superpixels and their statistics": (oversegmentation, "find_superpixels"),
     "Agglomeration": (steps, "merge_superpixels"),
     "Search and stable range": (steps, "choose_regions"),
-    "Hierarchy": (steps, "working_hierarchy"),
+    "Hierarchy": (steps, "hierarchy_through"),
 }
 
 

@@ -1,4 +1,4 @@
-"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures MICROGRAPH MAP SENTINEL"""
+"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures DATA"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +7,12 @@ import cyclopts
 import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont, ImageOps
-from scipy.ndimage import gaussian_filter, maximum_filter
+from scipy.ndimage import maximum_filter
 from skimage import data
 from skimage.segmentation import find_boundaries
 
 import gcut
+from benchmarks.labelled import labelled_sets
 from benchmarks.peers import skimage_ncut
 
 PHOTOS = (data.coffee, data.astronaut, data.camera)  # CC0 or public domain, and not fitted to
@@ -23,15 +24,23 @@ METHODS = {
 _GAP, _HEADING = 6, 28
 
 
-def main(folder: Path, micrograph: Path, scene: Path, sentinel: Path) -> None:
+def main(folder: Path, data: Path) -> None:
+    """`data` holds image-files and labelled."""
+    files, sentinel = data / "image-files", data / "image-files" / "sentinel-2"
+
+    def first_of(name: str) -> Path:
+        return labelled_sets(data / "labelled", [name])[0].samples()[0].image_path
+
     folder.mkdir(exist_ok=True)
     sheets = {
         "methods": methods(),
         "cutouts": cutouts(),
-        "micrograph": before_and_after(micrograph),
-        "map": before_and_after(scene),
+        "micrograph": before_and_after(files / "microscopy/AS_09125_050116030001_D03f00d0.tif"),
+        "tissue": before_and_after(first_of("dsb_histology")),
+        "particles": before_and_after(files / "hard/6-1.jpg"),
+        "map": before_and_after(files / "remote-sensing/cogeo.tif"),
         "parcels": before_and_after(sorted(sentinel.glob("*.jp2")), sentinel / "area.geojson"),
-        "volume": volume(),
+        "volume": volume(first_of("plant_cells")),
         "markers": markers(),
     }
     for name, picture in sheets.items():
@@ -61,18 +70,9 @@ def before_and_after(files: Path | list[Path], mask: Path | None = None) -> PIL.
     return sheet(["Image", f"{result.n_regions} regions"], panels, (420, 420))
 
 
-def volume() -> PIL.Image.Image:
-    """Blurred and noisy balls, in slices three times as thick as a pixel is wide."""
-    rng = np.random.default_rng(0)
-    planes, rows, columns = np.ogrid[0:96:3, :160, :160]
-    stack = np.zeros((32, 160, 160))
-    for cell in np.ndindex(2, 4, 4):
-        z, y, x = (np.add(cell, 0.5) * (48, 40, 40)) + rng.uniform(-4, 4, 3)
-        squares = (planes - z) ** 2 + (rows - y) ** 2 + (columns - x) ** 2
-        stack[squares < rng.uniform(9, 15) ** 2] = rng.uniform(60, 120)
-    stack = rng.normal(gaussian_filter(stack, (0.3, 1, 1)), 10)
-    result = gcut.segment(stack, spacing=(3, 1, 1))
-    return sheet([f"32 balls, {result.n_regions} regions"], [result.overlay()], (846, 400))
+def volume(path: Path) -> PIL.Image.Image:
+    result = gcut.segment(path).objects()
+    return sheet([f"{result.n_regions} cells"], [result.overlay()], (846, 400))
 
 
 def markers() -> PIL.Image.Image:

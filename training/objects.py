@@ -1,11 +1,13 @@
 """The objects model: nuclei, cells and particles, from the open sets and drawn micrographs."""
 
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 from gcut.training.augmentation import Augmentation
+from gcut.training.merge_rule import Case, fit_rule
 from gcut.training.packing import packed
 from gcut.training.unet import UNet
 from gcut.types.model import Model, Thresholds

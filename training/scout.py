@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gcut.models.scout import views
-from gcut.preprocess.standardise import Sample, Standardiser
-from gcut.training.descent import descend
+from gcut.preprocess.sample import Sample
+from gcut.preprocess.standardise import Standardiser
 from gcut.training.export import to_onnx
 from gcut.training.unet import convolution
 from gcut.types.arrays import Array
@@ -25,27 +27,58 @@ from training.drawing.parcels import draw_parcels
 from training.open_sets import read_set, some, zoomed
 from training.photo.samples import read_photos, recoloured
 
-_N_IMAGES, _N_STEPS, _BATCH = 9000, 5000, 32
-_LAYERS = (3, 16, 2), (16, 32, 2), (32, 32, 1), (32, 64, 2), (64, 64, 1), (64, 96, 2)
+BACKBONE = "timm/resnet18.a1_in1k"
+_N_IMAGES, _N_STEPS, _BATCH = 9000, 4000, 128
+_WIDTHS = 64, 128, 256
+
+
+class _Block(nn.Module):
+    """A residual block, with its parts named as in the published weights."""
+
+    def __init__(self, n_in: int, n_out: int) -> None:
+        super().__init__()
+        stride = n_out // n_in
+        self.conv1, self.bn1, _ = convolution(n_in, n_out, stride)
+        self.conv2, self.bn2, _ = convolution(n_out, n_out)
+        shortcut = nn.Conv2d(n_in, n_out, 1, stride, bias=False), nn.BatchNorm2d(n_out)
+        self.downsample = nn.Sequential(*shortcut) if stride > 1 else nn.Identity()
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        residual = self.bn2(self.conv2(self.bn1(self.conv1(hidden)).relu()))
+        return (residual + self.downsample(hidden)).relu()
 
 
 class Scout(nn.Module):
-    """The same convolutions on each of an image's three views, pooled, and then two layers."""
+    """The first three stages of a pretrained ResNet-18 on each view, and then a perceptron.
+
+    Two hundred photos are too few to learn from scratch what a photo looks like.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.features = nn.Sequential(*(convolution(*layer) for layer in _LAYERS))
+        self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
+        self.layer1, self.layer2, self.layer3 = (
+            nn.Sequential(_Block(n_in, n_out), _Block(n_out, n_out))
+            for n_in, n_out in zip((64, *_WIDTHS), _WIDTHS, strict=False)
+        )
+        published = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
+        self.load_state_dict({key: published[key] for key in self.state_dict()})
+        n_features = 3 * sum(_WIDTHS[1:])
         self.head = nn.Sequential(
-            nn.Dropout(0.2),
-            nn.Linear(6 * _LAYERS[-1][1], 64),
+            nn.BatchNorm1d(n_features),
+            nn.Dropout(0.3),
+            nn.Linear(n_features, 128),
             nn.ReLU(),
-            nn.Linear(64, len(SHIPPED)),
+            nn.Linear(128, len(SHIPPED)),
         )
 
+    def features(self, pixels: Tensor) -> Tensor:
+        hidden = functional.max_pool2d(self.bn1(self.conv1(pixels)).relu(), 3, 2, 1)
+        middle = self.layer2(self.layer1(hidden))
+        return torch.cat([each.mean(dim=(2, 3)) for each in (middle, self.layer3(middle))], dim=1)
+
     def forward(self, pixels: Tensor) -> Tensor:
-        hidden = self.features(pixels)
-        pooled = torch.cat([hidden.mean(dim=(2, 3)), hidden.amax(dim=(2, 3)) / 3], dim=1)
-        return self.head(pooled.reshape(-1, 3 * pooled.shape[1]))
+        return self.head(self.features(pixels).reshape(1, -1))
 
 
 def build(bsds: Path, labelled: Path, effort: float) -> bytes:
@@ -69,18 +102,38 @@ def gather(bsds: Path, labelled: Path, effort: float) -> tuple[Tensor, Tensor]:
 
 
 def fit(seen: Tensor, kinds: Tensor, effort: float) -> bytes:
-    scout, rng = Scout(), np.random.default_rng(0)
+    scout = Scout().eval()
+    fit_head(scout.head, described(scout, seen), kinds, effort)
+    return to_onnx(scout, [{"pixels": each.float()} for each in seen[:60]], in_floats=["/head/"])
 
-    def next_loss() -> Tensor:
+
+def described(scout: Scout, seen: Tensor) -> Tensor:
+    """(images, views, features)"""
+    rng, parts = np.random.default_rng(0), []
+    for batch in seen.split(8):
+        pixels = torch.cat([_jittered(each.float(), rng) for each in batch])
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+            parts.append(scout.features(pixels.contiguous(memory_format=torch.channels_last)))
+    return torch.cat(parts).float().unflatten(0, (-1, 3))
+
+
+def fit_head(head: nn.Module, features: Tensor, kinds: Tensor, effort: float) -> None:
+    """Close views are often swapped within a kind: a large photo is sharp, unlike a zoomed one."""
+    optimiser = torch.optim.AdamW(head.train().parameters(), weight_decay=0.1, fused=True)
+    n_steps, order, counts = some(_N_STEPS, effort), kinds.argsort(), kinds.bincount()
+    starts = counts.cumsum(0) - counts
+    for step in range(n_steps):
         rows = torch.randint(len(kinds), (_BATCH,))
-        pixels = torch.cat([_jittered(each.float(), rng) for each in seen[rows]])
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = scout(pixels.contiguous(memory_format=torch.channels_last))
-        return functional.cross_entropy(logits.float(), kinds[rows], label_smoothing=0.02)
-
-    losses = list(descend(scout, next_loss, some(_N_STEPS, effort), 3e-3, decay=0.2))
-    logging.info("the scout's loss is %.3f", np.mean(losses[-200:]))
-    return to_onnx(scout, [{"pixels": seen[0].float()}], in_8_bits=False)
+        others = order[starts[kinds[rows]] + (torch.rand(_BATCH) * counts[kinds[rows]]).long()]
+        is_swapped = torch.rand(_BATCH, 1, 1) < torch.tensor([0.4, 0.25, 0])[:, None]
+        logits = head(torch.where(is_swapped, features[others], features[rows]).flatten(1))
+        loss = functional.cross_entropy(logits, kinds[rows], label_smoothing=0.02)
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.param_groups[0]["lr"] = 2e-3 * (1 - step / n_steps)
+        optimiser.step()
+    logging.info("the scout's loss is %.3f", loss.item())
+    head.eval()
 
 
 def _sources(
@@ -167,4 +220,4 @@ def _jittered(pixels: Tensor, rng: Random) -> Tensor:
     hues = (pixels - grey) * saturation
     hues = hues[:, rng.permutation(3)] if rng.random() < 0.15 else hues
     pixels = (grey + hues) * np.exp(rng.normal(0, 0.2)) + rng.normal(0, 0.15)
-    return pixels.roll(tuple(rng.integers(-3, 4, 2).tolist()), (2, 3))
+    return pixels

@@ -12,7 +12,8 @@ from gcut.hierarchy.partitions import without_small_regions
 from gcut.hierarchy.subdivision import down_to_count
 from gcut.io.limits import MAX_PIXELS
 from gcut.io.reading import ImageSource, MaskSource, as_image, read_markers
-from gcut.methods import Gcut, check_use_of_markers, check_use_on, find_method
+from gcut.methods import check_use_of_markers, check_use_on, find_method
+from gcut.methods.default.settings import Gcut
 from gcut.preprocess.normalise import Normalisation, Survey
 from gcut.runtime.threads import available_cores
 from gcut.segmentation import Segmentation

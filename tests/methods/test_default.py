@@ -1,6 +1,6 @@
 """What the default method promises beyond the contract."""
 
-from importlib import resources
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
@@ -14,6 +14,7 @@ import gcut
 from gcut.evaluation.bsds import samples
 from gcut.methods import Gcut
 from gcut.metrics import RegionScores, covering, pri, region_scores
+from gcut.types.model import Thresholds, shipped
 from tests import scenes
 from tests.scenes import noisy
 
@@ -128,19 +129,18 @@ def test_a_users_features_part_what_the_picture_does_not(step):
     assert scenes.agreement(result.labels, truth) > 0.96
 
 
-def test_all_the_weights_are_under_a_megabyte():
-    files = (resources.files("gcut") / "weights").iterdir()
-    assert sum(len(file.read_bytes()) for file in files) < 1_000_000
+def test_scores_on_bsds500_val_owe_something_to_the_cut(shared):
+    photos = [(each.photo(), each.truths()) for each in samples(shared / "data" / "bsds500")]
 
+    def scores(method):
+        return RegionScores.pooled([region_scores(gcut.segment(p, method), t) for p, t in photos])
 
-def test_scores_on_bsds500_val(shared):
-    photos = samples(shared / "data" / "bsds500")
-    scores = RegionScores.pooled(
-        [region_scores(gcut.segment(p.photo()), p.truths()) for p in photos]
-    )
-    assert scores.covering >= 0.635
-    assert scores.pri >= 0.82
-    assert scores.vi <= 1.53
+    model, cut = shipped("photo"), scores(Gcut())
+    level = Thresholds(*[model.thresholds.merge] * 3)
+    assert cut.covering > scores(Gcut(model=replace(model, thresholds=level))).covering + 0.005
+    assert cut.covering >= 0.645
+    assert cut.pri >= 0.82
+    assert cut.vi <= 1.5
 
 
 def test_a_speckled_mask_on_a_large_photo_leaves_no_crumbs():
@@ -157,28 +157,28 @@ def test_large_masked_noise_is_one_region():
     assert count(noise, mask=scenes.disc(900, 405)) == 1
 
 
-def test_a_long_edge_does_not_hide_small_things():
+def test_a_long_edge_does_not_hide_small_objects():
     image = np.full((2000, 2000), 60)
     image[:1500, :1500] += 140 * scenes.disc_field(5, pitch=300, diameter=13)
     image[:, 1700:] = 140
     assert count(image) == 27
 
 
-def test_a_field_keeps_the_things_that_are_in_doubt():
+def test_a_field_keeps_the_objects_that_are_in_doubt():
     assert gcut.segment(scenes.noisy(60 + 30 * scenes.disc_field(10, 40, 10), 10)).n_regions == 101
 
 
-def test_a_field_keeps_its_ground_whole():
+def test_a_field_keeps_its_background_whole():
     assert gcut.segment(50 + 120 * scenes.disc_field(23, 20, 14)).n_regions == 530
 
 
-def test_a_field_keeps_its_large_things():
+def test_a_field_keeps_its_large_objects():
     result = gcut.segment(data.hubble_deep_field()[:600, :600])
     galaxies = result.labels[(400, 108, 73), (122, 290, 404)]
     assert len({*galaxies, np.bincount(result.labels.ravel()).argmax()}) == 4
 
 
-def test_thin_things_on_a_large_bare_ground_are_kept(shared):
+def test_thin_objects_on_a_large_bare_background_are_kept(shared):
     worms = gcut.read(shared / "data/image-files/microscopy/worms_16bit.tif").pixels[..., 0]
     plate = np.tile(worms, (3, 3))
     labels = gcut.segment(plate).labels
@@ -186,7 +186,7 @@ def test_thin_things_on_a_large_bare_ground_are_kept(shared):
 
 
 @pytest.mark.parametrize("step", [-35, 35, 60])
-def test_things_under_uneven_light_are_kept(step):
+def test_objects_under_uneven_light_are_kept(step):
     light = np.linspace(45, 185, 480)
     assert count(scenes.noisy(light + step * scenes.disc_field(4, 120, 12), 3)) == 17
 

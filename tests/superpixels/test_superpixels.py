@@ -1,5 +1,4 @@
 import numpy as np
-from gcut.methods.default.model import read_weights
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -14,6 +13,7 @@ from gcut.models.prediction import Prediction
 from gcut.superpixels.blocks import block_medians, square_blocks
 from gcut.superpixels.refinement import refine_boundaries
 from gcut.superpixels.watershed import basins
+from gcut.types.model import shipped
 from tests.graphs import as_sets, random_pieces
 
 seeds = st.integers(0, 999)
@@ -24,7 +24,7 @@ def random_superpixel_graph(seed):
     superpixels, count = random_pieces(seed, shape=(11, 19), n_classes=2, masked_share=0.1)
     colours = rng.integers(256, size=(*superpixels.shape, 3), dtype=np.uint8)
     prediction = Prediction(
-        rng.random(superpixels.shape, np.float32), rng.random((3, 5, 4), np.float32), 4
+        rng.random((3, *superpixels.shape), np.float32), rng.random((3, 5, 4), np.float32), 4
     )
     return (
         superpixels,
@@ -56,7 +56,7 @@ def test_basins_are_where_steepest_descent_ends(seed, shape):
 
 
 @given(seeds, st.sampled_from([(20, 20), (6, 7, 8)]))
-def test_snapping_never_parts_a_cell(seed, shape):
+def test_refinement_never_parts_a_superpixel(seed, shape):
     superpixels, count = random_pieces(seed, shape=shape, n_classes=len(shape), masked_share=0.1)
     colours = np.random.default_rng(seed).integers(256, size=(*shape, 1), dtype=np.uint8)
     valid, before = superpixels >= 0, superpixels.copy()
@@ -66,7 +66,7 @@ def test_snapping_never_parts_a_cell(seed, shape):
     assert connected_pieces(superpixels, valid)[1] == len(np.unique(superpixels[valid]))
 
 
-def test_snapping_moves_a_border_onto_the_step():
+def test_refinement_moves_a_border_onto_the_step():
     columns = np.tile(np.arange(40), (20, 1))
     superpixels = (columns >= 18).astype(np.int32)
     colours = np.where(columns >= 20, 200, 50).astype(np.uint8)[..., None]
@@ -84,7 +84,9 @@ def test_sums_match_sums_over_pixels(seed):
         column.ROW: rows,
         column.COLUMN: columns,
         column.RADIUS_SQUARED: rows**2 + columns**2,
-        column.EDGE: prediction.edges,
+        column.EDGE: prediction.boundary,
+        column.FOREGROUND: prediction.foreground,
+        column.DISTANCE: prediction.distance,
         column.SQUARES: (values**2).sum(axis=-1),
         column.EMBEDDING_SQUARES: (vectors**2).sum(axis=-1),
         column.BANDS + 2: values[..., 2],
@@ -95,17 +97,19 @@ def test_sums_match_sums_over_pixels(seed):
         np.testing.assert_allclose(graph.region_sums[:, index], expected, rtol=1e-5)
 
 
-@given(seeds)
-def test_the_learned_rule_is_its_network(seed):
+@given(seeds, st.sampled_from(["photo", "objects"]))
+def test_the_learned_rule_is_its_network(seed, name):
     *_, graph = random_superpixel_graph(seed)
-    weights, statistics = read_weights("default"), ImageStatistics.of(graph, 2, 3, 4)
-    features = describe_pairs(graph, np.arange(len(graph.edges), dtype=np.int32), statistics)
+    weights, statistics = shipped(name).rule, ImageStatistics.of(graph, 2, 3, 4)
+    features = describe_pairs(
+        graph, np.arange(len(graph.edges), dtype=np.int32), statistics, len(weights.first) - 1
+    )
     values = features.astype(float)
-    for name in ("rule.first", "rule.second"):
-        values = np.maximum(values @ weights[name][:-1] + weights[name][-1], 0)
+    for layer in weights[:2]:
+        values = np.maximum(values @ layer[:-1] + layer[-1], 0)
     shares = graph.region_sums[graph.edges, 0].min(axis=1) / statistics.area
-    costs = values @ weights["rule.last"][:-1] + weights["rule.last"][-1]
-    costs += weights["rule.size_weight"] * np.log2(shares)
+    costs = values @ weights.last[:-1] + weights.last[-1]
+    costs += weights.size_weight * np.log2(shares)
     tree = agglomerate(graph, LearnedRule.of(weights, statistics))
     assert abs(tree.heights[0] - costs.min()) < 0.02
 

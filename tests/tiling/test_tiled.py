@@ -14,6 +14,7 @@ from skimage import data
 from skimage.measure import label
 
 import gcut
+from gcut.methods import Gcut
 from gcut.tiling.grid import Grid
 from tests import scenes
 
@@ -99,9 +100,10 @@ def test_tiles_give_the_regions_of_the_whole(name):
 
 
 def test_tiles_that_reduce_their_cells_give_the_same_regions(monkeypatch):
-    kept = gcut.segment(field(), tile_size=128)
-    monkeypatch.setattr("gcut.tiling.steps._LEAST_KEPT", 0)
-    reduced = gcut.segment(field(), tile_size=128)
+    method = Gcut(model="overhead")
+    kept = gcut.segment(field(), method, tile_size=128)
+    monkeypatch.setattr("gcut.methods.default.oversegmentation._LEAST_KEPT", 0)
+    reduced = gcut.segment(field(), method, tile_size=128)
     assert reduced.scales.n_leaves < kept.scales.n_leaves / 3
     assert adjusted_rand_index(sound_labels(reduced), np.asarray(kept)) > 0.999
 
@@ -123,15 +125,17 @@ def test_a_wholly_masked_image_has_no_regions():
     assert not sound_labels(result, False).any()
 
 
-@pytest.mark.parametrize("tile_size", [192, 576])
-def test_boundaries_in_photos_do_not_follow_the_seams(tile_size):
-    lines = np.zeros(1099)
-    for photo in (data.chelsea(), data.coffee(), data.immunohistochemistry(), data.grass()):
-        enlarged = np.asarray(PIL.Image.fromarray(photo).resize((1100, 1100)))
-        labels = np.asarray(gcut.segment(enlarged, tile_size=tile_size).at(600))
-        lines += sum((side[1:] != side[:-1]).mean(axis=1) for side in (labels, labels.T))
-    seams = lines[tile_size - 1 :: tile_size]
-    assert seams.mean() < lines.mean() + 2 * lines.std() / np.sqrt(len(seams))
+@pytest.mark.parametrize(("model", "size"), [("photo", 1100), ("overhead", 700), ("objects", 700)])
+def test_the_seams_hold_the_boundaries_that_a_whole_run_has_there(model, size):
+    tiled, whole = [], []
+    for photo in (data.coffee(), data.immunohistochemistry(), data.gravel()):
+        image = np.asarray(PIL.Image.fromarray(photo).resize((size, size)))
+        for cracks, tile_size in ((tiled, 256), (whole, None)):
+            result = gcut.segment(image, Gcut(model=model), tile_size=tile_size)
+            labels = np.asarray(result.at(400) if model == "photo" else result)
+            cracks += [side[255:-256:256] != side[256:-255:256] for side in (labels, labels.T)]
+    assert np.sum(whole) > 200
+    assert np.sum(tiled) == pytest.approx(np.sum(whole), rel=0.1)
 
 
 def test_a_dask_array_gives_lazy_labels_whatever_its_chunks():
@@ -165,7 +169,7 @@ def test_an_executor_can_be_the_scheduler():
 
 
 @pytest.mark.parametrize("tile_size", [256, 512])
-def test_small_things_are_kept_where_no_sample_shows_them(tile_size):
+def test_small_objects_are_kept_where_no_sample_shows_them(tile_size):
     picture = np.full((1536, 1536), 60)
     picture[100:700, 100:1400] = picture[900:1450, 100:900] = 180
     picture[1300:1500, 1300:1500] += 120 * scenes.disc_field(10, 20, 8)

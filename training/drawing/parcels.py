@@ -65,7 +65,7 @@ def _subdivided(shape: Shape, width: float, rng: Random) -> Array:
 
 
 def _crops(labels: Array, width: float, rng: Random) -> Array:
-    """A colour for each field, with its own rows and with patches of soil that cross its borders."""
+    """A colour for each field, with its own rows, and patches of soil that cross its borders."""
     shape, count = labels.shape, labels.max() + 1
     colours = _COVERS[rng.choice(len(_COVERS), count, p=rng.dirichlet([0.6] * len(_COVERS)))]
     colours = colours * np.exp(rng.normal(0, 0.16, (count, 1)) + rng.normal(0, 0.04, (count, 3)))

@@ -35,7 +35,7 @@ def predict_at_level(network: Network, level: int, pixels: Float32, workers: int
         shapes.append(pixels.shape[:2])
         pixels = _halved(pixels)
     if level < 0:
-        planes = _doubled(np.moveaxis(pixels, -1, 0), np.multiply(pixels.shape[:2], 2))
+        planes = _doubled(np.moveaxis(pixels, -1, 0), (2 * len(pixels), 2 * pixels.shape[1]))
         logits, patches = network.run(np.moveaxis(planes, 0, -1), workers)
         logits = np.ascontiguousarray(np.moveaxis(_halved(np.moveaxis(logits, 0, -1)), -1, 0))
         return Prediction.of(Outputs(logits, {k: _halved(v) for k, v in patches.items()}))
@@ -56,16 +56,13 @@ def predict_multiscale(network: Network, pixels: Float32, workers: int) -> Predi
     weights, log_width = _level_weights(outputs)
 
     # From coarse to fine, each level takes its share of the blend of those before it.
-    logits, total = None, np.zeros_like(weights[0])
-    for level in reversed(range(len(outputs))):
-        own, total = outputs[level].logits, total + weights[level]
-        if logits is not None and (total > weights[level]).any():
-            logits = _doubled(logits, own.shape[1:])
-            if weights[level].any():
-                share = np.divide(weights[level], total, out=np.ones_like(total), where=total > 0)
-                logits += _resampled(share, _CELL / 2**level, own.shape[1:]) * (own - logits)
-        else:
-            logits = own
+    logits, total = outputs[-1].logits, weights[-1]
+    for level in reversed(range(len(outputs) - 1)):
+        own, has_coarser, total = outputs[level].logits, total.any(), total + weights[level]
+        logits = _doubled(logits, own.shape[1:]) if has_coarser else own
+        if has_coarser and weights[level].any():
+            share = np.divide(weights[level], total, out=np.ones_like(total), where=total > 0)
+            logits += _resampled(share, _CELL / 2**level, own.shape[1:]) * (own - logits)
     return Prediction.of(Outputs(logits, {}))._replace(log_width=log_width)
 
 
@@ -109,12 +106,11 @@ def _pooled(plane: Float32, side: int, combine: np.ufunc) -> Float32:
 def _halved(pixels: Array) -> Float32:
     """Means over squares of 2 x 2. An odd last row or column counts twice."""
     planes = np.moveaxis(pixels, -1, 0)
-    if odd := [
-        (0, side % 2) for side in pixels.shape[:2] if pixels.shape[0] % 2 or pixels.shape[1] % 2
-    ]:
-        planes = np.pad(planes, [(0, 0), *odd], "edge")
+    if (odd := np.remainder(planes.shape, 2) * (0, 1, 1)).any():
+        planes = np.pad(planes, [(0, extra) for extra in odd], "edge")
     rows = planes[:, ::2] + planes[:, 1::2]
-    return np.moveaxis((rows[..., ::2] + rows[..., 1::2]) / np.float32(4), 0, -1)
+    means: Float32 = (rows[..., ::2] + rows[..., 1::2]) / np.float32(4)
+    return np.moveaxis(means, 0, -1)
 
 
 def _doubled(planes: Float32, shape: tuple[int, ...]) -> Float32:

@@ -1,11 +1,12 @@
-"""Telling which model an image needs, by a small network that sees it at three zooms."""
+"""Telling which model an image needs, by a classifier that sees it at three zooms."""
 
 from typing import Any
 
 import numpy as np
 
 from gcut.models.sessions import session
-from gcut.preprocess.standardise import Sample, Standardiser
+from gcut.preprocess.sample import Sample
+from gcut.preprocess.standardise import Standardiser
 from gcut.types.arrays import Float32
 from gcut.types.image import Image
 from gcut.types.model import SHIPPED, Kind, shipped_file
@@ -13,13 +14,14 @@ from gcut.types.model import SHIPPED, Kind, shipped_file
 SIDE = 96
 _WIDEST_STRIDE = 32  # A wider view would mean reading much of a huge image.
 _ACTIVE = 0.9  # The quantile of steps between neighbours above which a place shows something
-_GEOREFERENCED = np.array([0, 0, 8.0])  # Added to the logits
+# Added to the logits. Unseen kinds of micrograph tend to be taken for photos; chosen on val.
+_PRIOR, _GEOREFERENCED = np.array([0, 1.85, 0]), np.array([0, 0, 8.0])
 
 
-def choose_kind(image: Image, sample: Sample, standardiser: Standardiser, device: str) -> Kind:
+def choose_kind(image: Image, sample: Sample, standardiser: Standardiser, device: str, workers: int) -> Kind:
     pixels = views(image, sample, standardiser)
-    (logits,) = session(shipped_file("scout.onnx"), device, 1).run(None, {"pixels": pixels})
-    return SHIPPED[int(np.argmax(logits[0] + _GEOREFERENCED * bool(image.georeference)))]
+    (logits,) = session(shipped_file("scout.onnx"), device, workers).run(None, {"pixels": pixels})
+    return SHIPPED[int(np.argmax(logits[0] + _PRIOR + _GEOREFERENCED * bool(image.georeference)))]
 
 
 def views(image: Image, sample: Sample, standardiser: Standardiser) -> Float32:

@@ -12,7 +12,8 @@ from gcut.measure.polygons import Polygons, piece_polygons
 from gcut.measure.tally import Tally
 from gcut.runtime import progress
 from gcut.runtime.threads import available_cores, thread_map
-from gcut.tiling.grid import Grid, Tile
+from gcut.tiling.grid import Grid
+from gcut.tiling.tile import Tile
 
 LONGEST_OUTLINE = 2_000_000  # In sides of pixels
 

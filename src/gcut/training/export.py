@@ -16,9 +16,11 @@ from gcut.types.arrays import Array
 # isort: split
 from onnxruntime import quantization
 
+_OUTER = "/halve.0/", "/maps/", "/patches/", "/context/"  # The first and last layers of a U-Net
+
 
 def to_onnx(
-    network: nn.Module, examples: Sequence[dict[str, Tensor]], *, in_8_bits: bool = True
+    network: nn.Module, examples: Sequence[dict[str, Tensor]], *, in_8_bits: bool = True, in_floats: Sequence[str] = _OUTER
 ) -> bytes:
     """A graph for inputs like the `examples`, of any height and width.
 
@@ -35,13 +37,12 @@ def to_onnx(
             network.eval(), inputs, path, input_names=names, dynamic_axes=axes, dynamo=False
         )
         if in_8_bits:
-            _quantise(path, examples)
+            _quantise(path, examples, tuple(in_floats))
         return path.read_bytes()
 
 
-def _quantise(path: Path, examples: Iterable[dict[str, Tensor]]) -> None:
+def _quantise(path: Path, examples: Iterable[dict[str, Tensor]], outer: tuple[str, ...]) -> None:
     nodes = onnx.load(path).graph.node
-    outer = ("/halve.0/", "/maps/", "/patches/", "/context/")
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)  # It advises a step that these graphs do not need.
     try:

@@ -8,7 +8,8 @@ from gcut.methods.default.backend import backend_of
 from gcut.methods.default.oversegmentation import Superpixels, oversegment
 from gcut.preprocess.normalise import Survey
 from gcut.preprocess.pyramid_level import filled
-from gcut.preprocess.standardise import Sample, Standardiser
+from gcut.preprocess.sample import Sample
+from gcut.preprocess.standardise import Standardiser
 from gcut.preprocess.value_range import value_range
 from gcut.tiling.tiler import Tiler
 from gcut.training.examples import UNLABELLED, Example

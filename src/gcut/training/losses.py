@@ -50,8 +50,8 @@ def embedding_loss(embedding: Tensor, points: Tensor, together: Tensor, known: T
 
 def _width_loss(logits: Tensor, batch: Batch) -> Tensor:
     """Cross entropy over octaves of width: 1, 2, 4 ... pixels, shared between the nearest two."""
-    middles = (slice(None), *[slice(_PATCH // 2, None, _PATCH)] * 2)
-    log_width, labels = batch.log_width[middles], batch.labels[middles]
+    middles = slice(_PATCH // 2, None, _PATCH)
+    log_width, labels = (each[:, middles, middles] for each in (batch.log_width, batch.labels))
     octaves = torch.arange(logits.shape[1])[:, None, None]
     gaps = log_width.nan_to_num(0).clamp(0, logits.shape[1] - 1)[:, None] - octaves
     entropy = functional.cross_entropy(logits, (1 - gaps.abs()).clamp(0), reduction="none")

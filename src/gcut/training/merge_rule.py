@@ -97,7 +97,7 @@ def _without_crumbs(case: Case) -> Case:
     leaves, labels, counts = overlaps.T
     held = np.bincount(pieces[leaves], counts * (labels == owners[leaves]))[pieces]
     is_crumb = (owners > 0) & (held < _LEAST_SHARE * np.bincount(labels + 1, counts)[owners + 1])
-    rows = [range(len(owners)), np.where(is_crumb, 0, owners), case.graph.region_sums[:, 0]]
+    rows = [np.arange(len(owners)), np.where(is_crumb, 0, owners), case.graph.region_sums[:, 0]]
     return case._replace(overlaps=[np.column_stack(rows).astype(int)])
 
 

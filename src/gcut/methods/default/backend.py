@@ -16,7 +16,8 @@ from gcut.models.prediction import Prediction, Predictor, combined, predict_phot
 from gcut.models.scout import choose_kind
 from gcut.models.volumes import predict_volume
 from gcut.preprocess.pyramid_level import filled
-from gcut.preprocess.standardise import Sample, Standardiser
+from gcut.preprocess.sample import Sample
+from gcut.preprocess.standardise import Standardiser
 from gcut.types.arrays import UInt8
 from gcut.types.errors import InputError
 from gcut.types.image import Image
@@ -74,7 +75,7 @@ def learned_backend(
 ) -> Backend:
     standardiser = Standardiser.of(sample, job.image.is_rgb, job.ranges)
     if model == "auto":
-        model = choose_kind(job.image, sample, standardiser, device)
+        model = choose_kind(job.image, sample, standardiser, device, job.workers)
     model = find_model(model)
     if model.n_bands not in (None, n_bands := job.normalised.shape[-1]):
         raise InputError(

@@ -132,18 +132,21 @@ def _oversegment_tile(
         colours, prediction = np.ascontiguousarray(colours[core]), prediction.cropped(core)
         graph = column.superpixel_graph(leaves, len(origins), colours, prediction, workers)
         column.move(graph.region_sums, tile.origin)
-        layers = leaves, colours, np.moveaxis(prediction.maps, 0, -1)
-        for axis, span in enumerate(core):
-            across = superpixels[*core[:axis], :, *core[axis + 1 :]]
-            faces.append(
-                [
-                    _Face(
-                        *(face(each, axis, layer, layer + 1) for each in layers),
-                        face(across, axis, max(seam - _OVERLAP, 0), seam + _OVERLAP),
-                    )
-                    for layer, seam in ((0, span.start), (tile.shape[axis] - 1, span.stop))
-                ]
+        maps = np.moveaxis(prediction.maps, 0, -1)
+
+        def face_at(axis: int, layer: int, seam: int) -> _Face:
+            own, seen, predicted = (
+                face(a, axis, layer, layer + 1) for a in (leaves, colours, maps)
             )
+            across = superpixels[*core[:axis], :, *core[axis + 1 :]]
+            return _Face(
+                own, seen, predicted, face(across, axis, max(seam - _OVERLAP, 0), seam + _OVERLAP)
+            )
+
+        faces = [
+            (face_at(axis, 0, span.start), face_at(axis, tile.shape[axis] - 1, span.stop))
+            for axis, span in enumerate(core)
+        ]
     area, mass = (graph.region_sums[:, index].sum() for index in (column.AREA, column.FOREGROUND))
     return Labelled(leaves, graph, (statistics, area, log_width, mass), faces)
 

@@ -23,7 +23,7 @@ class Gcut(Method):
     markers = "optional"
     takes_volumes = True
 
-    model: str | Model = setting(
+    model: str | Model = setting(  # noqa: RUF009  It gives a field.
         "auto", "auto, photo, objects, overhead, or the file of a model that gcut train made."
     )
     object_size: float | str | None = setting(

@@ -16,7 +16,7 @@ from gcut.methods.default.hierarchy import hierarchy_through
 from gcut.methods.default.orientation import WORKING_SIZES, with_depth_first
 from gcut.methods.default.oversegmentation import merge_superpixels, oversegment
 from gcut.methods.default.working_size import Pyramid
-from gcut.preprocess.standardise import Sample
+from gcut.preprocess.sample import Sample
 from gcut.tiling.choice import tiler_for
 from gcut.tiling.tile import Tile
 from gcut.tiling.tiler import Tiler

@@ -15,7 +15,7 @@ from gcut.preprocess.normalise import Normalisation, without_outliers
 from gcut.preprocess.pca import PCA
 from gcut.preprocess.pyramid import Downsampling, downsampled
 from gcut.preprocess.pyramid_level import PyramidLevel
-from gcut.preprocess.standardise import Sample
+from gcut.preprocess.sample import Sample
 from gcut.superpixels.refinement import colour_sums, models_of_sums
 from gcut.superpixels.upsampling import pieces_of, upsample
 from gcut.tiling.tile import Index, Labelled, Seam, Tile, face, touching
