@@ -171,6 +171,7 @@ def test_regions_keep_their_colours_on_screen_when_their_labels_change(segmented
 
 def test_show_selected_holds_as_the_colours_grow_in_number(user):
     user.viewer.add_image(data.coins())
+    user.widget.method.model.input.setCurrentText("photo")
     layer = user.segment()
     layer.selected_label, layer.show_selected_label = 3, True
     user.widget.count.setValue(300)
