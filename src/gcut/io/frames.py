@@ -1,5 +1,6 @@
 """The frames of a time series, read one at a time."""
 
+import gc
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
@@ -53,6 +54,7 @@ class Frames:
             if isinstance(mask, str | PathLike):
                 mask = read_mask(mask, image, lazy=False)
             yield image if mask is None else image.masked(mask)
+            gc.collect(1)  # tifffile and Pillow leave cycles, which would pile up for a while.
         if first is None:
             raise InputError("there are no frames")
 

@@ -102,9 +102,9 @@ def write_overlay(series: Tracked, path: Path) -> None:
             picture = picture.quantize(method=PIL.Image.Quantize.FASTOCTREE)
             if not time:
                 file.writelines(getheader(picture, info={"loop": 0})[0])
-            parts = getdata(picture, duration=_MILLISECONDS_A_FRAME, include_color_table=True)
-            file.writelines(parts)
-            parts.clear()  # Pillow keeps the list in a cycle, which is collected only much later.
+            file.writelines(
+                getdata(picture, duration=_MILLISECONDS_A_FRAME, include_color_table=True)
+            )
         file.write(b";")
 
 
