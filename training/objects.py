@@ -29,7 +29,7 @@ _DRAWN_SHARE = 52
 _N_STEPS = 42_000
 _SHAPES = (8, 160), (12, 128), (8, 160), (6, 192), (20, 96), (8, 160), (36, 64)
 AUGMENTATION = Augmentation(any_size=0.2, inversion=0.25)
-THRESHOLDS = Thresholds(-0.5, 0.0, 0.5)  # Chosen on val
+THRESHOLDS = Thresholds(0.0, 0.3, 0.6)  # Chosen on val
 FITTED_ON = (
     "BBBC038 nuclei (Caicedo et al. 2019, CC0); EMPS particles (Yildirim and Cole 2021, MIT); "
     "AxonDeepSeg SEM (Zaimi, Cohen-Adad et al., MIT); ImageGrains (Mair et al., BSD-3-Clause); "

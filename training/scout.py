@@ -20,16 +20,25 @@ from gcut.types.arrays import Array
 from gcut.types.image import Image
 from gcut.types.model import SHIPPED
 from training import objects, overhead
-from training.drawing.diagrams import draw_dense_diagram, draw_diagram, draw_field, draw_strip
+from training.drawing.diagrams import (
+    as_jpeg,
+    draw_dense_diagram,
+    draw_diagram,
+    draw_field,
+    draw_strip,
+)
 from training.drawing.fields import Random, log_uniform
-from training.drawing.micrographs import draw_micrograph
+from training.drawing.layouts import lattice
+from training.drawing.micrographs import draw_micrograph, draw_well
 from training.drawing.parcels import draw_parcels
 from training.open_sets import read_set, some, zoomed
 from training.photo.samples import read_photos, recoloured
 
 BACKBONE = "timm/resnet18.a1_in1k"
-_N_IMAGES, _N_STEPS, _BATCH = 9000, 4000, 128
+_N_IMAGES, _N_STEPS, _BATCH = 11_700, 4000, 128
 _WIDTHS = 64, 128, 256
+
+Source = tuple[str, float, Callable[[], Array]]  # A kind, its share, and a maker of images
 
 
 class _Block(nn.Module):
@@ -87,14 +96,20 @@ def build(bsds: Path, labelled: Path, effort: float) -> bytes:
 
 def gather(bsds: Path, labelled: Path, effort: float) -> tuple[Tensor, Tensor]:
     """The views of many changed copies of real and drawn images, and the kind of each."""
-    rng, n_images = np.random.default_rng(0), some(_N_IMAGES, effort)
-    sources = _sources(bsds, labelled, effort, rng)
+    rng = np.random.default_rng(0)
+    return viewed(_sources(bsds, labelled, effort, rng), some(_N_IMAGES, effort), rng)
+
+
+def viewed(sources: list[Source], n_images: int, rng: Random) -> tuple[Tensor, Tensor]:
     shares = np.array([share for _, share, _ in sources])
     seen, kinds = [], []
     for source in rng.choice(len(sources), n_images, p=shares / shares.sum()):
         kind, _, make = sources[source]
         pixels = make()
-        image, ranges = Image.from_array(pixels, -1), [(float(pixels.min()), float(pixels.max()))]
+        image, ranges = (
+            Image.from_array(pixels, -1),
+            [(np.nanmin(pixels) * 1.0, np.nanmax(pixels) * 1.0)],
+        )
         standardiser = Standardiser.of(sample := Sample.of(image), image.is_rgb, ranges)
         seen.append(torch.tensor(views(image, sample, standardiser), dtype=torch.float16))
         kinds.append(SHIPPED.index(kind))
@@ -136,10 +151,7 @@ def fit_head(head: nn.Module, features: Tensor, kinds: Tensor, effort: float) ->
     head.eval()
 
 
-def _sources(
-    bsds: Path, labelled: Path, effort: float, rng: Random
-) -> list[tuple[str, float, Callable[[], Array]]]:
-    """For each source of images, their kind, its share, and a function that makes one."""
+def _sources(bsds: Path, labelled: Path, effort: float, rng: Random) -> list[Source]:
 
     def pick(images: list[Array]) -> Array:
         return images[rng.integers(len(images))]
@@ -174,11 +186,81 @@ def _sources(
         ("photo", 1, lambda: draw_strip((int(rng.integers(1, 9)), shape(40, 9000)[0]), rng)[0]),
         *(("objects", n / 3, real(name, 0.5, 2)) for name, n in objects.SHARES.items()),
         ("objects", 19, lambda: _framed(pick(scenes), log_uniform(0.8, 3, rng), rng, is_bare=True)),
+        ("objects", 8, lambda: _through_optics(pick(scenes), rng)),
         ("objects", 7, lambda: _framed(draw_field(shape(18, 300), rng), 1, rng)),
         *(("overhead", n / 4, real(name, 0.25, 1.5)) for name, n in overhead.SHARES.items()),
         ("overhead", 7, lambda: _framed(pick(parcels), log_uniform(1, 2.5, rng), rng)),
         ("overhead", 2.5, lambda: _dense(rng)),
+        *_plain_sources(lambda: pick(photos), rng),
     ]
+
+
+def _plain_sources(photo: Callable[[], Array], rng: Random) -> list[Source]:
+    """Images with little in a close view, of any size, and perhaps masked."""
+
+    def shape(least: int = 24) -> tuple[int, int]:
+        return tuple(
+            (log_uniform(least, 1100, rng) * rng.uniform(0.75, 1.3, 2)).astype(int).tolist()
+        )
+
+    def blocks(size: tuple[int, int], n_bands: int) -> Array:
+        rows, columns = (np.arange(n) > n * rng.choice([0.5, rng.uniform(0.2, 0.8)]) for n in size)
+        colours = rng.permuted(np.linspace(40, 220, 4)[:, None].repeat(n_bands, 1), axis=0)
+        colours[:, rng.permutation(n_bands)[rng.integers(1, n_bands + 1) :]] = 100
+        return colours.astype("f")[2 * rng.integers(2) * rows[:, None] + columns]
+
+    def masked(pixels: Array) -> Array:
+        pixels, (height, width) = pixels.astype("f"), pixels.shape[:2]
+        if rng.random() < 0.3:
+            pixels[: rng.integers(height // 2), : rng.integers(width)] = np.nan
+            pixels[rng.integers(height)] = np.nan
+        return np.rot90(pixels, rng.integers(4))
+
+    def few_regions() -> Array:
+        n_bands = rng.choice([1, 1, 3, 3, 2, 5, 12])
+        size = shape() if n_bands < 4 else tuple(side // 3 + 24 for side in shape())
+        return masked(_noisy(blocks(size, n_bands), rng))
+
+    def with_small_objects() -> Array:
+        pixels = blocks(size := shape(500), 1)
+        box = tuple(slice(at := rng.integers(n // 2), at + rng.integers(n // 6, n)) for n in size)
+        pixels[box][lattice(pixels[box].shape[:2], rng.uniform(2, 5), rng) > 0] = rng.choice(
+            [0, 255]
+        )
+        return _noisy(pixels, rng)
+
+    def blank() -> Array:
+        size, n_bands = shape(100), rng.choice([1, 3])
+        ramp = np.linspace(0, rng.choice([0, 0, rng.uniform(5, 200)]), size[1], dtype="f")[:, None]
+        noise = rng.standard_normal((*size, n_bands), "f") * log_uniform(0.7, 6, rng)
+        pixels = np.rint(30 + ramp + noise).clip(0, 255).astype(np.uint8)
+        return np.rot90(as_jpeg(pixels, rng, 45) if rng.random() < 0.6 else pixels, rng.integers(4))
+
+    def enlarged_photo() -> Array:
+        zoom = rng.integers(1, 5)
+        return masked(photo().repeat(zoom, 0).repeat(zoom, 1)[:: rng.choice([1, -1], p=[0.9, 0.1])])
+
+    return [
+        ("photo", 8, few_regions),
+        ("photo", 3, enlarged_photo),
+        ("objects", 5, blank),
+        ("overhead", 3, with_small_objects),
+    ]
+
+
+def _through_optics(scene: Array, rng: Random) -> Array:
+    """A magnified grey scene with a sensor's grain, perhaps in a well on a dark plate."""
+    side = int(len(scene) * rng.uniform(1.3, 2.6))
+    light = zoomed(scene.mean(axis=-1, keepdims=True), (side, side))
+    light = (light - np.median(light)) / (np.ptp(light) + 1e-6)
+    light = 1 + light * rng.uniform(0.4, 1.2) * (
+        np.sign(-light.mean()) if rng.random() < 0.7 else 1
+    )
+    if rng.random() < 0.65:
+        inside, outwards = draw_well((side, side), rng)
+        light *= (inside * np.exp(-rng.uniform(0.3, 2) * outwards ** rng.uniform(2, 6)))[..., None]
+        light = np.pad(light, [*rng.integers(0, side // 3, (2, 2)), (0, 0)], "minimum")
+    return light + rng.standard_normal(light.shape, "f") * log_uniform(0.002, 0.04, rng)
 
 
 def _dense(rng: Random) -> Array:
@@ -219,5 +301,4 @@ def _jittered(pixels: Tensor, rng: Random) -> Tensor:
     grey, saturation = pixels.mean(1, keepdim=True), rng.uniform(0.5, 1.6) * (rng.random() < 0.88)
     hues = (pixels - grey) * saturation
     hues = hues[:, rng.permutation(3)] if rng.random() < 0.15 else hues
-    pixels = (grey + hues) * np.exp(rng.normal(0, 0.2)) + rng.normal(0, 0.15)
-    return pixels
+    return (grey + hues) * np.exp(rng.normal(0, 0.2)) + rng.normal(0, 0.15)

@@ -131,7 +131,7 @@ def _segment(
         hierarchy = outcome.hierarchy if image.is_lazy else down_to_count(outcome.hierarchy, job)
     else:
         outcome = Outcome(
-            hierarchy := Hierarchy.empty(np.full_like(job.normalised[..., 0], -1, "i"))
+            hierarchy := Hierarchy.empty(np.zeros_like(job.normalised[..., 0], np.int32) - 1)
         )
     if options.min_size and hierarchy.n_leaves:
         areas = _leaf_areas(hierarchy, tiler)

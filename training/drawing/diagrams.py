@@ -86,7 +86,7 @@ def draw_bare_background(shape: Shape, rng: Random) -> Sample:
         pixels = pixels * (rng.random() < 0.8) + log_uniform(15, 160, rng) * _light(large, rng)
     pixels = np.rint(pixels - pixels.mean() + 128).clip(0, 255).astype(np.uint8)
     if 0.3 < kind < 0.85:
-        pixels = _as_jpeg(pixels, rng, least_quality=40)
+        pixels = as_jpeg(pixels, rng, least_quality=40)
     normalised = PyramidLevel(to_levels(pixels), None).block_means((zoom, zoom)).colours
     return _sample(normalised, _blank(shape, rng))._replace(normalised=normalised)
 
@@ -215,7 +215,7 @@ def _nothing(shape: Shape, rng: Random) -> Array:
             return ndimage.gaussian_filter(rng.normal(size=size), rng.uniform(0, 1.2), axes=(0, 1))
         case 3:
             noise = rng.normal(0, log_uniform(0.5, 30, rng), size) + rng.uniform(40, 215, size[2])
-            return _as_jpeg(noise.clip(0, 255).astype(np.uint8), rng)
+            return as_jpeg(noise.clip(0, 255).astype(np.uint8), rng)
         case 4:
             return rng.normal(size=size) + rng.normal(0, 10, size[2]) * rng.integers(2)
         case _:
@@ -271,7 +271,7 @@ def _as_diagram(looks: Array, rng: Random) -> Array:
     pixels = np.rint(pixels).clip(0, 255).astype(np.uint8)
     if rng.random() < 0.06:
         pixels[rng.random(looks.shape) < log_uniform(1e-4, 0.02, rng)] = rng.choice([0, 255])
-    return _as_jpeg(pixels, rng) if rng.random() < 0.2 else pixels
+    return as_jpeg(pixels, rng) if rng.random() < 0.2 else pixels
 
 
 def _as_micrograph(looks: Array, rng: Random, most_mottle: float = 0.25) -> Array:
@@ -293,7 +293,7 @@ def _as_micrograph(looks: Array, rng: Random, most_mottle: float = 0.25) -> Arra
     return -pixels if rng.random() < 0.25 else pixels
 
 
-def _as_jpeg(pixels: Array, rng: Random, least_quality: int = 70) -> Array:
+def as_jpeg(pixels: Array, rng: Random, least_quality: int = 70) -> Array:
     file = io.BytesIO()
     picture = PIL.Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
     picture.save(file, "JPEG", quality=int(rng.integers(least_quality, 97)))

@@ -19,7 +19,7 @@ def draw_micrograph(rng: Random) -> tuple[Array, Array]:
     shape = (side := int(rng.choice([224, 256, 384], p=[0.45, 0.4, 0.15])), side)
     draw = rng.choice(list(_KINDS), p=np.divide(list(_KINDS.values()), sum(_KINDS.values())))
     labels, microscopes = draw(shape, rng)
-    well, outwards = _well(shape, rng)
+    well, outwards = draw_well(shape, rng)
     within = labels * ~np.isin(labels, labels[well < 0.5])
     # A well with hardly anything in it would look like one large object.
     has_well = rng.random() < 0.35 and np.mean(labels > 0) < 0.25 and len(np.unique(within)) > 4
@@ -178,7 +178,7 @@ _KINDS = {
 }
 
 
-def _well(shape: Shape, rng: Random) -> tuple[Array, Array]:
+def draw_well(shape: Shape, rng: Random) -> tuple[Array, Array]:
     """How much of a round or square well each pixel sees, and how far out in it the pixel lies."""
     power, half = rng.choice([2, 2, 4, 6]), shape[0] / 2
     places = np.indices(shape) - half * rng.uniform(0.85, 1.15, (2, 1, 1))

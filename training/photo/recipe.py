@@ -11,7 +11,7 @@ import torch
 
 from gcut.methods.default.oversegmentation import find_superpixels
 from gcut.models.network import Network
-from gcut.models.prediction import Predictor, centred, predict_photo
+from gcut.models.prediction import Predictor, predict_photo
 from gcut.training.merge_rule import Case, fit_rule
 from gcut.training.packing import packed, unpacked
 from gcut.types.arrays import Float32, UInt8
@@ -58,9 +58,9 @@ def build_photo(bsds: Path, effort: float) -> Model:
         [prepare(scene, is_photo=False) for scene in each.cropped],
         some(24_000, effort),
     )
-    seen = [group[0] for group in each.copies[:24]] + each.cropped[:12]
-    inputs = [{"pixels": _as_input(sample)} for sample in seen]
-    model = packed(network, inputs, "photo", "photo", _FITTED_ON, _THRESHOLDS)
+    inputs = [{"pixels": torch.zeros(1, 3, 64, 64)}]
+    # In 8 bits it loses 0.005 of covering on val.
+    model = packed(network, inputs, "photo", "photo", _FITTED_ON, _THRESHOLDS, in_8_bits=False)
     predict = partial(predict_photo, Network(model, "cpu"))
     return _with_rule(model, predict, each.photos + each.whole + each.hard, effort)
 
@@ -86,10 +86,6 @@ def build_deep(bsds: Path, photo: Model, effort: float) -> Model:
     model = packed(network, inputs, "deep", "photo", fitted_on, _THRESHOLDS, in_8_bits=False)
     predict = partial(predict_deep, Network(model, "cpu"), describe)
     return replace(_with_rule(model, predict, each.photos + whole, effort), checkpoint=b"")
-
-
-def _as_input(sample: Sample) -> torch.Tensor:
-    return torch.tensor(centred(sample.normalised)).permute(2, 0, 1).expand(1, 3, -1, -1)
 
 
 def _described(samples: list[Sample]) -> Callable[[UInt8], Float32]:

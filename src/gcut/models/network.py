@@ -14,7 +14,7 @@ from gcut.types.model import Model
 
 PATCH_SIZE = 8
 ABSENT = -12.0  # The logit of every map where the network is not run
-_WINDOW, _HALO = 768, 64  # Multiples of the network's coarsest stride
+_WINDOW, _HALO = 1024, 96  # Multiples of the network's coarsest stride
 _SHARED_FROM = 10_000  # Fewer pixels are done before a second thread wakes.
 
 

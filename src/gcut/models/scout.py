@@ -15,10 +15,12 @@ SIDE = 96
 _WIDEST_STRIDE = 32  # A wider view would mean reading much of a huge image.
 _ACTIVE = 0.9  # The quantile of steps between neighbours above which a place shows something
 # Added to the logits. Unseen kinds of micrograph tend to be taken for photos; chosen on val.
-_PRIOR, _GEOREFERENCED = np.array([0, 1.85, 0]), np.array([0, 0, 8.0])
+_PRIOR, _GEOREFERENCED = np.array([0, 1.35, 0]), np.array([0, 0, 8.0])
 
 
-def choose_kind(image: Image, sample: Sample, standardiser: Standardiser, device: str, workers: int) -> Kind:
+def choose_kind(
+    image: Image, sample: Sample, standardiser: Standardiser, device: str, workers: int
+) -> Kind:
     pixels = views(image, sample, standardiser)
     (logits,) = session(shipped_file("scout.onnx"), device, workers).run(None, {"pixels": pixels})
     return SHIPPED[int(np.argmax(logits[0] + _PRIOR + _GEOREFERENCED * bool(image.georeference)))]

@@ -20,7 +20,11 @@ _OUTER = "/halve.0/", "/maps/", "/patches/", "/context/"  # The first and last l
 
 
 def to_onnx(
-    network: nn.Module, examples: Sequence[dict[str, Tensor]], *, in_8_bits: bool = True, in_floats: Sequence[str] = _OUTER
+    network: nn.Module,
+    examples: Sequence[dict[str, Tensor]],
+    *,
+    in_8_bits: bool = True,
+    in_floats: Sequence[str] = _OUTER,
 ) -> bytes:
     """A graph for inputs like the `examples`, of any height and width.
 

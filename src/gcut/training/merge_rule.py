@@ -31,12 +31,6 @@ _PHOTO_COUNTS = np.array([10**6, 500, 250, 120, 70, 40, 25, 16, 10, 6, 3])
 _COUNTS_PER_REGION = np.array([10**6, 6, 3, 1.7, 1.2, 0.9])
 _PHOTO_SIZE_WEIGHT = 0.1
 _LEAST_SHARE = 0.3
-# What a rule may not read. Only a photo is judged as a whole, and objects may have any colour.
-_UNREAD = {
-    "photo": (),
-    "overhead": feature.OF_THE_IMAGE,
-    "objects": (*feature.OF_THE_IMAGE, *feature.OF_COLOUR),
-}
 
 
 class Case(NamedTuple):
@@ -149,7 +143,9 @@ def _fit(
     importance: Array,
 ) -> RuleWeights:
     mean, deviation = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float) + 1e-3
-    is_read = ~np.isin(range(len(mean)), _UNREAD[kind]) & (deviation > 2e-3)
+    is_read = deviation > 2e-3
+    if kind != "photo":  # Only a photo is judged as a whole.
+        is_read[list(feature.OF_THE_IMAGE)] = False
     inputs = torch.tensor((features - mean) / deviation, dtype=torch.float32)
     targets, mask = torch.tensor(parted, dtype=torch.float32), torch.tensor(is_read)
     layers = nn.Linear(len(mean), N_HIDDEN), nn.Linear(N_HIDDEN, N_HIDDEN), nn.Linear(N_HIDDEN, 1)

@@ -29,7 +29,7 @@ _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _REGION_PENALTY = 0.001
 _EVOLUTION = Evolution(population=32, generations=4)
 _EVOLVED_FROM = 6  # Among fewer components, the tree's own cuts leave little to find.
-_LEAST_DISTANCE = 0.22  # Chosen on the object sets' val images
+_LEAST_DISTANCE = 0.2  # Chosen on the object sets' val images
 
 
 class Cut(NamedTuple):
