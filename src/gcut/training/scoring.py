@@ -22,6 +22,8 @@ from gcut.types.model import Model, RuleWeights, Thresholds
 _LEFT_OUT = 0.2  # The share of the objects
 _MOST_LEFT_OUT = 8  # Images
 _STOPS = np.arange(-3, 3.1, 0.5)  # Logits
+# Fitted labels flatter a late stop, and on other images one wrong merge then leads to the next.
+_CAUTION = np.interp(_STOPS, (-3, -0.5, 0, 3), (0.02, 0, 0.002, 0.1))
 _DOUBT = 0.25  # On each side of the stop, what the genetic cut decides
 
 
@@ -90,7 +92,7 @@ def _f1(counts: Array) -> float:
 def choose_stop(
     rule: RuleWeights, seen: Sequence[Superpixels], images: Sequence[LabelledImage]
 ) -> Thresholds:
-    """The middle of the thresholds that score best. Among equals, the nearest to even odds."""
+    """The threshold that scores best with its neighbours. Near even odds, unless another gains."""
     counts = np.zeros((len(_STOPS), 2))
     for (labels, graph, statistics, _), each in zip(seen, images, strict=True):
         tree = agglomerate(graph, LearnedRule.of(rule, statistics), exact_degree=8)
@@ -102,5 +104,5 @@ def choose_stop(
             objects = (regions + 1) * (2 * inside >= areas)[regions]
             row += count_matches(relabel(labels, objects, 0), each)
     scores = ndimage.gaussian_filter1d([_f1(row) for row in counts], 1, mode="nearest")
-    stop = float(_STOPS[np.argmax(scores - 0.002 * np.abs(_STOPS))])
+    stop = float(_STOPS[np.argmax(scores - _CAUTION)])
     return Thresholds(stop - _DOUBT, stop, stop + _DOUBT)

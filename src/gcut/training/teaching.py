@@ -24,7 +24,7 @@ from gcut.types.model import Model, shipped
 
 # Chosen on the val-only sets
 _SHAPES = ((8, 96), (4, 128))
-_RATE, _SECOND_RATE = 2e-3, 1e-3
+_RATE, _SECOND_RATE = 4e-3, 2e-3
 _SECOND_SHARE = 0.35  # Of the steps, taken after the scoring and on all the labels
 _SIZE_QUANTILE = 0.25  # Small objects need the resolution more than large ones need the context.
 _SPECK = 0.3  # Of the area that nine in ten objects exceed
