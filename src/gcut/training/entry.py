@@ -19,7 +19,7 @@ from gcut.types.model import Model, find_model
 LabelSource = File | Segmentation | ArrayLike
 Device = Literal["auto", "cpu"]
 
-_N_STEPS = 700
+_N_STEPS = 550
 
 
 def train(

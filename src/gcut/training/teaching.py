@@ -30,7 +30,7 @@ _SIZE_QUANTILE = 0.25  # Small objects need the resolution more than large ones 
 _SPECK = 0.3  # Of the area that nine in ten objects exceed
 _ZOOM = 1.3
 _STRENGTH = 0.5
-_RULE_STEPS = (200,)
+_RULE_STEPS = (200, 200, 600)
 _RULE_PIXELS = 4e6  # The rule and the stop learn from images until they have seen so many.
 _UNFITTED = ("width",)  # A taught model knows its objects' width.
 
