@@ -51,7 +51,7 @@ def main(
             built = objects.with_rule(objects.build_network(labelled, effort), labelled, effort)
         case "overhead":
             network = overhead.build_network(labelled, shipped("photo"), effort)
-            built = overhead.with_rule(network, labelled, effort)
+            built = overhead.with_rule(network, shipped("photo"), labelled, effort)
     built.save(out / f"{model}.gcut-model")
 
 

@@ -1,16 +1,18 @@
 """The objects model: nuclei, cells and particles, from the open sets and drawn micrographs."""
 
 from dataclasses import replace
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
+from torch import Tensor
 
 from gcut.training.augmentation import Augmentation
 from gcut.training.merge_rule import Case, fit_rule
 from gcut.training.packing import packed
 from gcut.training.unet import UNet
 from gcut.types.model import Model, Thresholds
+from training.drawing.extremes import draw_extreme
 from training.drawing.micrographs import draw_micrograph
 from training.open_sets import drawn, read_set, resized, some
 from training.regions import fit_network
@@ -26,7 +28,7 @@ SHARES = {
     "plant_nuclei": 2,
 }
 _DRAWN_SHARE = 52
-_N_STEPS = 42_000
+_STAGES = (42_000, 3e-3, 0), (2000, 6e-4, 36)  # Steps, rate, and the share of extreme scenes
 _SHAPES = (8, 160), (12, 128), (8, 160), (6, 192), (20, 96), (8, 160), (36, 64)
 AUGMENTATION = Augmentation(any_size=0.2, inversion=0.25)
 THRESHOLDS = Thresholds(0.0, 0.3, 0.6)  # Chosen on val
@@ -40,25 +42,35 @@ FITTED_ON = (
 def build_network(folder: Path, effort: float) -> Model:
     maps = "boundary", "foreground", "distance"
     network = UNet((16, 32, 64, 96, 96), (1, 1, 2, 2, 1), maps, {"width": 8})
+    fit_stage(network, folder, effort, *_STAGES[0])
+    examples = fit_stage(network, folder, effort, *_STAGES[1])
+    return packed(network, examples, "objects", "objects", FITTED_ON, THRESHOLDS)
+
+
+def fit_stage(
+    network: UNet, folder: Path, effort: float, n_steps: int, rate: float, extreme_share: int
+) -> list[dict[str, Tensor]]:
     pools = [
         [example for each in read_set(folder, name, effort) for example in each.examples("objects")]
         for name in SHARES
     ]
-    scenes = []
+    numbers, scenes = count(n_steps), []  # Each stage has scenes of its own.
+    n_extremes = some(16 * extreme_share, effort)
+    extremes = [drawn(draw_extreme, n).examples("objects")[0] for n in range(n_extremes)]
 
     def draw_one() -> None:
-        scenes.extend(drawn(draw_micrograph, len(scenes)).examples("objects"))
+        scenes.extend(drawn(draw_micrograph, next(numbers)).examples("objects"))
 
-    for _ in range(some(600, effort)):
+    for _ in range(some(450, effort)):
         draw_one()
-    shares = [*SHARES.values(), _DRAWN_SHARE]
-    batches = AUGMENTATION.batches([*pools, scenes], shares, _SHAPES, np.random.default_rng(0))
-    examples = fit_network(network, batches, some(_N_STEPS, effort), 3e-3, draw_one)
-    return packed(network, examples, "objects", "objects", FITTED_ON, THRESHOLDS)
+    shares = [*SHARES.values(), _DRAWN_SHARE, extreme_share]
+    rng = np.random.default_rng(n_steps)
+    batches = AUGMENTATION.batches([*pools, scenes, extremes], shares, _SHAPES, rng)
+    return fit_network(network, batches, some(n_steps, effort), rate, draw_one)
 
 
 def with_rule(model: Model, folder: Path, effort: float) -> Model:
-    steps = [some(count, effort) for count in (500, 1000, 8000)]
+    steps = [some(steps, effort) for steps in (500, 1000, 8000)]
     cases = rule_cases(model, folder, effort)
     rule = fit_rule(cases, "objects", np.random.default_rng(0), None, steps, pairs_per_count=150)
     return replace(model, rule=rule, thresholds=THRESHOLDS)
@@ -68,6 +80,7 @@ def rule_cases(model: Model, folder: Path, effort: float) -> list[Case]:
     """The network knows its own images too well, so some are also seen at a wrong size."""
     images = [each for name in SHARES for each in read_set(folder, name, effort)[:50]]
     scenes = [drawn(draw_micrograph, 10**6 + number) for number in range(some(450, effort))]
+    scenes += [drawn(draw_extreme, 10**6 + number) for number in range(some(120, effort))]
     large = [resized(scene, 2 + number % 2) for number, scene in enumerate(scenes[::6])]
     sizes = cycle([16, 32, 16, 64])
     return [

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 
 from gcut.training.augmentation import Augmentation
-from gcut.training.labelled import LabelledImage
 from gcut.training.merge_rule import fit_rule
 from gcut.training.packing import packed, unpacked
 from gcut.training.unet import UNet
-from gcut.types.model import Model, Thresholds
+from gcut.types.model import N_FEATURES, Model, Thresholds
 from training.drawing.diagrams import draw_dense_diagram, draw_diagram
 from training.drawing.fields import Random
 from training.drawing.parcels import draw_parcels
@@ -19,9 +18,9 @@ from training.open_sets import drawn, read_set, resized, some
 from training.regions import fit_network
 
 SHARES = {"naip_fields": 38, "dubai": 12, "flair": 5}  # The drawn scenes take the rest of 100.
-_N_STEPS = 5000
+_N_STEPS, _RULE_STEPS = 5000, 20
 _SHAPES = (4, 224), (6, 192)
-THRESHOLDS = Thresholds(-1.5, -0.5, 0.5)  # Chosen on val
+THRESHOLDS = Thresholds(-1.75, -1.25, -0.75)  # Chosen on val
 _FITTED_ON = (
     "USDA NAIP fields outlined by Radix (MIT); Dubai by Humans in the Loop and MBRSC (CC0); "
     "FLAIR by IGN France (Licence Ouverte 2.0); drawn scenes. "
@@ -53,18 +52,17 @@ def build_network(folder: Path, photo: Model, effort: float) -> Model:
     return packed(network, examples, "overhead", "overhead", _FITTED_ON, THRESHOLDS)
 
 
-def with_rule(model: Model, folder: Path, effort: float) -> Model:
-    cases = [each.case(model) for each in rule_images(folder, effort)]
-    steps = [some(count, effort) for count in (800, 800, 4000)]
-    rule = fit_rule(cases, "overhead", np.random.default_rng(0), None, steps, pairs_per_count=120)
+def with_rule(model: Model, photo: Model, folder: Path, effort: float) -> Model:
+    """The photo model's rule, changed gently. One fitted from scratch was far worse on val."""
+    fields, cover, _ = (read_set(folder, name, effort) for name in SHARES)
+    images = [*fields[::3], *cover[::6], *(resized(each, 0.3) for each in fields[::2])]
+    images += [drawn(_draw, 10**6 + number) for number in range(some(100, effort))]
+    first = photo.rule.first
+    unread = np.zeros((N_FEATURES["overhead"] - N_FEATURES["photo"], first.shape[1]), np.float32)
+    start = photo.rule._replace(first=np.vstack([first[:-1], unread, first[-1:]]))
+    cases, rng = [each.case(model) for each in images], np.random.default_rng(0)
+    rule = fit_rule(cases, "overhead", rng, start, [_RULE_STEPS], pairs_per_count=120)
     return replace(model, rule=rule, thresholds=THRESHOLDS)
-
-
-def rule_images(folder: Path, effort: float) -> list[LabelledImage]:
-    fields, *others = (read_set(folder, name, effort) for name in SHARES)
-    images = [*fields, *others[0][::3], *others[1]]
-    images += [resized(each, zoom) for each in fields for zoom in (0.25, 0.5)]
-    return images + [drawn(_draw, 10**6 + number) for number in range(some(160, effort))]
 
 
 def _draw(rng: Random) -> tuple:

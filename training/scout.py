@@ -35,7 +35,7 @@ from training.open_sets import read_set, some, zoomed
 from training.photo.samples import read_photos, recoloured
 
 BACKBONE = "timm/resnet18.a1_in1k"
-_N_IMAGES, _N_STEPS, _BATCH = 11_700, 4000, 128
+_N_IMAGES, _N_STEPS, _BATCH = 12_200, 4000, 128
 _WIDTHS = 64, 128, 256
 
 Source = tuple[str, float, Callable[[], Array]]  # A kind, its share, and a maker of images
@@ -241,7 +241,7 @@ def _plain_sources(photo: Callable[[], Array], rng: Random) -> list[Source]:
         return masked(photo().repeat(zoom, 0).repeat(zoom, 1)[:: rng.choice([1, -1], p=[0.9, 0.1])])
 
     return [
-        ("photo", 8, few_regions),
+        ("photo", 13, few_regions),
         ("photo", 3, enlarged_photo),
         ("objects", 5, blank),
         ("overhead", 3, with_small_objects),

@@ -15,7 +15,7 @@ SIDE = 96
 _WIDEST_STRIDE = 32  # A wider view would mean reading much of a huge image.
 _ACTIVE = 0.9  # The quantile of steps between neighbours above which a place shows something
 # Added to the logits. Unseen kinds of micrograph tend to be taken for photos; chosen on val.
-_PRIOR, _GEOREFERENCED = np.array([0, 1.35, 0]), np.array([0, 0, 8.0])
+_PRIOR, _GEOREFERENCED = np.array([0, 1.0, 0]), np.array([0, 0, 8.0])
 
 
 def choose_kind(

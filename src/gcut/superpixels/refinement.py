@@ -29,6 +29,7 @@ class _Ring(NamedTuple):
     links: Int64  # A bit for each of the faces that a pixel touches or is
     n_faces: int
     smoothness: float
+    least_gain: float = 0.0
 
 
 def refine_boundaries(
@@ -40,9 +41,11 @@ def refine_boundaries(
     n_sweeps: int,
     workers: int = 1,
     whole: Float64 | None = None,
+    least_gain: float = 0.0,
 ) -> None:
     """Hand `movable` pixels to the neighbouring superpixel that fits best. Superpixels may vanish.
 
+    A pixel moves only if that adds over `least_gain` to the log likelihood.
     A tile holds only parts of some, so it passes the colour models of the `whole` superpixels.
     """
     # A masked pixel cannot move, so as part of a superpixel it would pin that superpixel's border.
@@ -55,7 +58,12 @@ def refine_boundaries(
     band_size = max(_BAND_SIZE // superpixels[0].size, 2) * superpixels[0].size
     bands = np.split(pixels, pixels.searchsorted(range(band_size, superpixels.size, band_size)))
     arrays = as_planes(seen, superpixels.ndim), colours.reshape(superpixels.size, -1), models
-    sweep = partial(_sweep, *arrays, _ring(superpixels.ndim), np.zeros(superpixels.size, bool))
+    sweep = partial(
+        _sweep,
+        *arrays,
+        _ring(superpixels.ndim)._replace(least_gain=least_gain),
+        np.zeros(superpixels.size, bool),
+    )
     for _ in range(n_sweeps):
         for apart in (bands[::2], bands[1::2]):  # These do not touch, so their order is free.
             thread_map(sweep, apart, workers)
@@ -141,7 +149,7 @@ def _sweep(
                 is_there = 0 <= z < depth and 0 <= y < height and 0 <= x < width
                 around[place] = planes[z, y, x] if is_there else -1
         own_misfit, own_support = _misfit(colours, pixel, models, own), _count(around, own)
-        best, best_gain, tried = own, 0.0, own
+        best, best_gain, tried = own, ring.least_gain, own
         for place in range(n_faces):
             rival = around[place]
             if rival >= 0 and rival != own and rival != tried:

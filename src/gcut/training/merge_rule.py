@@ -29,7 +29,7 @@ from gcut.types.model import N_FEATURES, N_HIDDEN, Kind, RuleWeights
 # Where merging stops to take pairs: in a photo at so many regions, and else at so many a true one
 _PHOTO_COUNTS = np.array([10**6, 500, 250, 120, 70, 40, 25, 16, 10, 6, 3])
 _COUNTS_PER_REGION = np.array([10**6, 6, 3, 1.7, 1.2, 0.9])
-_PHOTO_SIZE_WEIGHT = 0.1
+_SIZE_WEIGHT = 0.1  # Small regions matter less to people, unless they are objects.
 _LEAST_SHARE = 0.3
 
 
@@ -174,5 +174,5 @@ def _fit(
     )
     first[:-1] *= (is_read / deviation)[:, None]
     first[-1] -= mean @ first[:-1]
-    size_weight = _PHOTO_SIZE_WEIGHT * (kind == "photo")
+    size_weight = _SIZE_WEIGHT * (kind != "objects")
     return RuleWeights(*(np.array(part, "f") for part in (first, second, last[:, 0], size_weight)))

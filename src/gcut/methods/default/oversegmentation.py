@@ -27,6 +27,7 @@ from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.image import Image
 
 _REFINED_FROM = 0.2  # Fainter boundaries are seldom true, and not worth the time.
+_SURE_GAIN = 7.0  # For each band. The network places a blurred rim better than colours do.
 _SMOOTHING = 0.7  # In pixels. It takes out the network's 2 x 2 pattern where it is unsure.
 _SHARED_FROM = 20_000  # Fewer pixels are done before a second thread is of use.
 _LEAST_KEPT = 100_000  # Tiles make their surest merges, until the image has so many leaves.
@@ -92,9 +93,10 @@ def find_superpixels(
         labels, count = connected_pieces(np.where(inside, labels, count), valid)
     else:
         labels, count = basins(prediction.boundary, valid, middle)
-        movable = prediction.boundary > _REFINED_FROM
-        refine_boundaries(labels, count, colours, valid, movable, n_sweeps=2, workers=workers)
-        count = len(put_in_raster_order(labels.reshape(-1), count))
+    movable = prediction.boundary > _REFINED_FROM
+    least_gain = _SURE_GAIN * colours.shape[-1] * has_background
+    refine_boundaries(labels, count, colours, valid, movable, 2, workers, least_gain=least_gain)
+    count = len(put_in_raster_order(labels.reshape(-1), count))
     graph = column.superpixel_graph(labels, count, colours, prediction, workers)
     n_embedding = prediction.embedding.shape[-1]
     statistics = ImageStatistics.of(graph, labels.ndim, colours.shape[-1], n_embedding)
