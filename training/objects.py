@@ -70,7 +70,7 @@ def fit_stage(
 
 
 def with_rule(model: Model, folder: Path, effort: float) -> Model:
-    steps = [some(steps, effort) for steps in (500, 1000, 8000)]
+    steps = [some(steps, effort) for steps in (500, 1000, 6000)]
     cases = rule_cases(model, folder, effort)
     rule = fit_rule(cases, "objects", np.random.default_rng(0), None, steps, pairs_per_count=150)
     return replace(model, rule=rule, thresholds=THRESHOLDS)

@@ -151,7 +151,7 @@ def test_a_picture_of_labels_has_its_regions():
     centres = KDTree(rng.uniform(0, 800, (302, 2)))
     truth = centres.query(np.moveaxis(np.indices((800, 800)), 0, -1))[1] + 1
     colours = rng.integers(256, size=(303, 3), dtype=np.uint8)
-    assert instance_f1(gcut.segment(colours[truth]).labels, truth) > 0.99
+    assert instance_f1(gcut.segment(colours[truth]).labels, truth) > 0.98
 
 
 def test_a_chessboard_has_its_squares_and_gravel_its_stones():

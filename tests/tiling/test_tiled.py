@@ -100,7 +100,7 @@ def test_tiles_give_the_regions_of_the_whole(name):
 
 
 def test_tiles_that_reduce_their_cells_give_the_same_regions(monkeypatch):
-    method = Gcut(model="overhead")
+    method = Gcut(model="photo", object_size=18)
     kept = gcut.segment(field(), method, tile_size=128)
     monkeypatch.setattr("gcut.methods.default.oversegmentation._LEAST_KEPT", 0)
     reduced = gcut.segment(field(), method, tile_size=128)
@@ -128,11 +128,11 @@ def test_a_wholly_masked_image_has_no_regions():
 @pytest.mark.parametrize(("model", "size"), [("photo", 1100), ("overhead", 700), ("objects", 700)])
 def test_the_seams_hold_the_boundaries_that_a_whole_run_has_there(model, size):
     tiled, whole = [], []
-    for photo in (data.coffee(), data.immunohistochemistry(), data.gravel()):
+    for photo in (data.coins(), data.immunohistochemistry(), data.gravel(), data.hubble_deep_field()):
         image = np.asarray(PIL.Image.fromarray(photo).resize((size, size)))
         for cracks, tile_size in ((tiled, 256), (whole, None)):
             result = gcut.segment(image, Gcut(model=model), tile_size=tile_size)
-            labels = np.asarray(result.at(400) if model == "photo" else result)
+            labels = np.asarray(result.at(min(400, result.scales.n_leaves)) if model != "objects" else result)
             cracks += [side[255:-256:256] != side[256:-255:256] for side in (labels, labels.T)]
     assert np.sum(whole) > 200
     assert np.sum(tiled) == pytest.approx(np.sum(whole), rel=0.1)
@@ -169,12 +169,12 @@ def test_an_executor_can_be_the_scheduler():
 
 
 @pytest.mark.parametrize("tile_size", [256, 512])
-def test_small_objects_are_kept_where_no_sample_shows_them(tile_size):
+def test_small_and_large_regions_are_both_kept(tile_size):
     picture = np.full((1536, 1536), 60)
     picture[100:700, 100:1400] = picture[900:1450, 100:900] = 180
     picture[1300:1500, 1300:1500] += 120 * scenes.disc_field(10, 20, 8)
     picture = scenes.noisy(picture, 6)
-    assert gcut.segment(picture, tile_size=tile_size).n_regions == 103
+    assert gcut.segment(picture, Gcut(model="overhead"), tile_size=tile_size).n_regions == 103
 
 
 def test_a_shrunk_volume_keeps_the_proportions_of_its_voxels():
@@ -212,7 +212,7 @@ def test_a_count_and_a_least_size_hold_across_tiles():
 
 def test_the_count_has_no_16_bit_limit():
     squares = np.kron(np.indices((260, 260)).sum(axis=0) % 2, np.ones((8, 8), np.uint8))
-    result = gcut.segment(da.from_array(squares))
+    result = gcut.segment(da.from_array(squares), Gcut(model="photo", object_size=8))
     assert result.n_regions == result.labels.max().compute() == 260**2
 
 

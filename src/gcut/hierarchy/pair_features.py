@@ -20,6 +20,7 @@ SMALL_AREA, LARGE_AREA, PROBABILITY, STEP, HUE_GAP, COLOUR_GAP = 0, _N_OWN, 17, 
 IMAGE_AREA, MEAN_EDGE, SUPERPIXEL_VARIANCE, ROUGHNESS = 29, 30, 31, 32
 IMPROBABILITY = PROBABILITY + 1
 OF_THE_IMAGE = IMAGE_AREA, MEAN_EDGE, SUPERPIXEL_VARIANCE, ROUGHNESS
+_OF_THE_LARGER = (*range(_N_OWN, 2 * _N_OWN), 22, HUE_GAP, COLOUR_GAP, 27, 38, 39, 41)
 # Areas are capped at that of a training photo, so that a huge image looks like a part of itself.
 _LARGEST_AREA = 160_000.0
 
@@ -140,6 +141,10 @@ def describe_pair(
             )
         ):
             features[_N_SHARED + index] = value
+        if sums[large, column.FOREGROUND] * per_large < 0.5:
+            # The background reaches far, and what lies there says nothing of this object.
+            for index in _OF_THE_LARGER:
+                features[index] = 1
     for index in range(len(features)):
         features[index] = rough_log2(features[index])
 

@@ -18,6 +18,7 @@ BEST_LOG_WIDTH = 4.0
 _COARSEST = 4
 _CELL = 16  # The side of the squares in which votes are counted
 _NEAR, _FAR = 1.5, 6.0  # In cells: votes are pooled over both of these Gaussians.
+_LEAST_VOTE = 2e-3  # Where no level gets more, the full size is taken.
 _LEAST_SIDE = 12  # A level with fewer pixels across shows too little to vote.
 _NEGLIGIBLE = 0.15  # A level with less weight than this, beside the best, gets none.
 _BARE = -4.0  # Where the logit of foreground is below this at half size, full size finds nothing.
@@ -73,10 +74,10 @@ def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:
     total, total_width = 1e-9, 0.0
     for level, (logits, patches) in enumerate(outputs):
         boundary, foreground = _sigmoid(logits[:2, ::2, ::2])
-        # A patch counts by how surely it lies in an object, unless the finer level saw none there.
+        # A patch counts by how surely it lies in an object, unless a finer level saw none there.
         sure = _pooled(np.square(np.square(foreground * (1 - boundary))), 4, np.add) / 4**level
-        sure *= 1 if finer is None else _halved(finer[..., None])[..., 0]
-        finer = _pooled(foreground, 4, np.maximum)
+        support = np.float32(1) if finer is None else _halved(finer[..., None])[..., 0]
+        sure, finer = sure * support, np.minimum(support, _pooled(foreground, 4, np.maximum))
 
         log_widths = np.arange(patches["width"].shape[-1], dtype=np.float32) + level
         suited = (log_widths - BEST_LOG_WIDTH).clip(0, n_levels - 1)
@@ -87,7 +88,7 @@ def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:
         rows, columns = (np.arange(side) >> max(level - 1, 0) for side in grid)
         votes += np.moveaxis(cast[rows][:, columns] if level else _halved(cast), -1, 0)
     votes = blurred(votes, (0, _NEAR, _NEAR)) + blurred(votes, (0, _FAR, _FAR))
-    votes[0] += 1e-6
+    votes[0] += _LEAST_VOTE
     weights = ((votes / votes.max(axis=0)) ** 3 - _NEGLIGIBLE).clip(0)
     return weights / weights.sum(axis=0), float(total_width / total)
 
