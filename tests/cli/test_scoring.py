@@ -5,7 +5,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from gcut.methods import Felzenszwalb, GcutDeep
+from gcut.methods import Felzenszwalb, Gcut, GcutDeep
 from tests.commands import contents, gcut, records, save_stripes, segment
 
 
@@ -63,6 +63,6 @@ def test_compare_goes_on_after_a_damaged_image():
 
 
 def test_compare_leaves_out_methods_that_need_an_extra(monkeypatch):
-    monkeypatch.setattr("gcut.methods.METHODS", {m.name: m for m in (Felzenszwalb, GcutDeep)})
+    monkeypatch.setattr("gcut.methods.METHODS", {m.name: m for m in (Gcut, Felzenszwalb, GcutDeep)})
     ran = gcut("compare", "in/four.png")
     assert (ran.status, "felzenszwalb" in ran.out, "deep" in ran.out) == (0, True, False)
