@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 import gcut
+from benchmarks import gallery
 from benchmarks.bsds import spread
 from benchmarks.labelled import LabelledSet, labelled_sets
 from benchmarks.scoreboard import found
@@ -32,6 +33,7 @@ def main(
     sets: str = "objects-unseen",
     limit: int | None = None,
     seed: int = 0,
+    picture: Path | None = None,
 ) -> None:
     """Teach on a set's first images, and score the model on its others.
 
@@ -48,7 +50,11 @@ def main(
         Score only so many of each set's other images.
     seed
         For the training, and for which objects are outlined.
+    picture
+        Draw the gallery's before and after to this file, from naip_fields.
     """
+    if picture:
+        before_and_after(folder).save(picture, quality=75, subsampling=0, optimize=True)
     rows: list[Row] = []
     for condition in conditions:
         if condition == "fields":
@@ -58,7 +64,10 @@ def main(
         own = [{"Labels": condition, **objects(each, condition, limit, seed)} for each in chosen]
         means = {key: np.mean([row[key] for row in own]) for key in ("Before", "After", "Seconds")}
         rows += [*own, {"Labels": condition, "Set": "**mean**", **means}]
-    print_table([{k: v if isinstance(v, str) else f"{v:.3g}" for k, v in r.items()} for r in rows])
+    if rows:
+        print_table(
+            [{k: v if isinstance(v, str) else f"{v:.3g}" for k, v in r.items()} for r in rows]
+        )
 
 
 def objects(labelled: LabelledSet, condition: Condition, limit: int | None, seed: int) -> Row:
@@ -87,6 +96,18 @@ def fields(folder: Path, seed: int) -> Row:
         for method in (Gcut(), Gcut(model=model))
     )
     return _row("gf2_fields", before, after, model, seconds)
+
+
+def before_and_after(folder: Path) -> Image.Image:
+    *taught, shown = labelled_sets(folder, ["naip_fields"])[0].samples()
+    model = gcut.train([each.image_path for each in taught], [each.truth_path for each in taught])
+    print(model.report)
+    image = shown.image()
+    results = [gcut.segment(image, method).objects() for method in (Gcut(), Gcut(model=model))]
+    names = "Before", "After"
+    headings = [f"{name}: {r.n_regions} objects" for name, r in zip(names, results, strict=True)]
+    panels = [gallery.outlined(image.pixels, result) for result in results]
+    return gallery.sheet(headings, panels, (420, 420))
 
 
 def outlined(truths: list[Array], rng: np.random.Generator) -> Iterator[Array]:
