@@ -10,6 +10,7 @@ import gcut
 from gcut.methods import Gcut
 from gcut.metrics import instance_f1
 from gcut.runtime import progress
+from gcut.types.model import Thresholds
 from tests import commands
 from tests.training.scenes import SPOTS, blobs
 
@@ -17,6 +18,11 @@ from tests.training.scenes import SPOTS, blobs
 @pytest.fixture(autouse=True)
 def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _with_a_quick_rule(monkeypatch):
+    monkeypatch.setattr("gcut.training.teaching._RULE_STEPS", (50, 100))
 
 
 def f1_of(model, image, labels):
@@ -69,7 +75,8 @@ def test_a_seed_gives_one_model_even_of_a_volume_with_one_labelled_plane():
 
 
 def test_a_model_that_got_worse_is_not_given(monkeypatch):
-    monkeypatch.setattr("gcut.training.teaching._RATE", 30.0)
+    merges_all = Thresholds(1e6, 1e6, 1e6)
+    monkeypatch.setattr("gcut.training.teaching.choose_stop", lambda *_: merges_all)
     model = gcut.train(*blobs(0), start=SPOTS, steps=3)
     assert model.report.after < model.report.before
     assert "That is worse" in str(model.report)
