@@ -4,7 +4,7 @@ import lazy_loader
 
 from gcut.runtime.forks import process_lock as _process_lock
 
-__version__ = "0.2.1"
+__version__ = "0.3.0"
 
 # The public names are listed in __init__.pyi and imported on first use.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

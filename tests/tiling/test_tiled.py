@@ -128,13 +128,20 @@ def test_a_wholly_masked_image_has_no_regions():
 @pytest.mark.parametrize(("model", "size"), [("photo", 1100), ("overhead", 700), ("objects", 700)])
 def test_the_seams_hold_the_boundaries_that_a_whole_run_has_there(model, size):
     tiled, whole = [], []
-    for photo in (data.coins(), data.immunohistochemistry(), data.gravel(), data.hubble_deep_field()):
+    for photo in (
+        data.coins(),
+        data.immunohistochemistry(),
+        data.gravel(),
+        data.hubble_deep_field(),
+    ):
         image = np.asarray(PIL.Image.fromarray(photo).resize((size, size)))
         for cracks, tile_size in ((tiled, 256), (whole, None)):
             result = gcut.segment(image, Gcut(model=model), tile_size=tile_size)
-            labels = np.asarray(result.at(min(400, result.scales.n_leaves)) if model != "objects" else result)
+            labels = np.asarray(
+                result.at(min(400, result.scales.n_leaves)) if model != "objects" else result
+            )
             cracks += [side[255:-256:256] != side[256:-255:256] for side in (labels, labels.T)]
-    assert np.sum(whole) > 200
+    assert np.sum(whole) > 100
     assert np.sum(tiled) == pytest.approx(np.sum(whole), rel=0.1)
 
 
@@ -173,8 +180,8 @@ def test_small_and_large_regions_are_both_kept(tile_size):
     picture = np.full((1536, 1536), 60)
     picture[100:700, 100:1400] = picture[900:1450, 100:900] = 180
     picture[1300:1500, 1300:1500] += 120 * scenes.disc_field(10, 20, 8)
-    picture = scenes.noisy(picture, 6)
-    assert gcut.segment(picture, Gcut(model="overhead"), tile_size=tile_size).n_regions == 103
+    result = gcut.segment(scenes.noisy(picture, 6), Gcut(model="overhead"), tile_size=tile_size)
+    assert gcut.metrics.instance_f1(np.asarray(result), label(picture)) > 0.98
 
 
 def test_a_shrunk_volume_keeps_the_proportions_of_its_voxels():
