@@ -78,7 +78,9 @@ class Sample(NamedTuple):
         return whole.taken(np.lexsort(whole.places.T[::-1]))
 
     def taken(self, rows: Array) -> Self:
-        return self._make(column[rows] for column in self)
+        return type(self)(
+            self.values[rows], self.beside[rows], self.places[rows], self.is_flat[rows]
+        )
 
     def textured(self) -> Self:
         """Without padding and other flat areas, unless the image is a drawing made of them."""

@@ -39,15 +39,17 @@ class Example(NamedTuple):
         if rim:
             is_near = ndimage.maximum_filter(labels > 0, 2 * rim + 1)
             labels = np.where(is_near, labels.clip(0), labels)
-        pyramid = [pixels]
+        pyramid: list[Array] = [pixels]
         while min((last := pyramid[-1]).shape[:2]) >= _LEAST_SIDE:
             even = last[: len(last) // 2 * 2, : last.shape[1] // 2 * 2]
-            pyramid.append(sum(even[y::2, x::2] for y, x in np.ndindex(2, 2)) / np.float32(4))
+            pyramid.append(np.mean([even[y::2, x::2] for y, x in np.ndindex(2, 2)], axis=0))
         depths, radii = depths_and_radii(labels)
         is_object = labels > 0
         widths = np.log2(2 * radii.clip(0.5))
         if is_object.any():
-            nearest = ndimage.distance_transform_edt(~is_object, None, False, True)
+            nearest = ndimage.distance_transform_edt(
+                ~is_object, return_distances=False, return_indices=True
+            )
             widths = widths[tuple(nearest)]
         # Only neighbours need differ, so any number of objects fits in 16 bits.
         numbers = np.where(is_object, 1 + labels % 32_749, labels)

@@ -31,7 +31,7 @@ def region_loss(outputs: dict[str, Tensor], batch: Batch) -> Tensor:
         loss += 0.15 * _width_loss(outputs["width"], batch)
     if "embedding" in outputs:
         points = torch.randint(batch.labels.shape[-1], (len(batch.labels), _N_POINTS, 2))
-        labels = batch.labels[torch.arange(len(points))[:, None], *points.unbind(-1)]
+        labels = batch.labels[torch.arange(len(points))[:, None], points[..., 0], points[..., 1]]
         together, either = labels[:, :, None] == labels[:, None], labels[:, :, None] > 0
         loss += embedding_loss(outputs["embedding"], points, together.float(), either | either.mT)
     return loss
@@ -39,7 +39,8 @@ def region_loss(outputs: dict[str, Tensor], batch: Batch) -> Tensor:
 
 def embedding_loss(embedding: Tensor, points: Tensor, together: Tensor, known: Tensor) -> Tensor:
     """Cross entropy of exp(-distance²) as the probability that two points lie in one region."""
-    vectors = embedding[torch.arange(len(embedding))[:, None], :, *(points // _PATCH).unbind(-1)]
+    rows, columns = (points // _PATCH).unbind(-1)
+    vectors = embedding[torch.arange(len(embedding))[:, None], :, rows, columns]
     lengths = vectors.square().sum(-1)
     squared = (lengths[:, :, None] + lengths[:, None] - 2 * vectors @ vectors.mT).clamp(0) + 0.02
     entropy = together * squared - (1 - together) * torch.log(-torch.expm1(-squared))

@@ -114,7 +114,7 @@ def _fit(
 def _with_rule(model: Model, images: Sequence[LabelledImage], rng: Random) -> Model:
     least_area = _SPECK * np.quantile(np.concatenate([each.areas for each in images]), 0.1)
     count = np.cumsum([each.labels.size for each in images]).searchsorted(_RULE_PIXELS) + 1
-    images = images[:count]
+    images = images[: int(count)]
     seen = [each.superpixels(model, workers=available_cores()) for each in images]
     cases = [
         Case.of(superpixels, [each.labels])

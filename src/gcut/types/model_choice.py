@@ -17,7 +17,7 @@ class ModelChoice(NamedTuple):
         return cls(derived.get("model"), size and float(f"{size:.4g}"))
 
     def __str__(self) -> str:
-        size = self.object_size and f"object size {self.object_size:g} px"
+        size = f"object size {self.object_size:g} px" if self.object_size else None
         return ", ".join(filter(None, [self.model and f"model {self.model}", size]))
 
     def after(self, text: str) -> str:
