@@ -28,7 +28,9 @@ SHARES = {
     "plant_nuclei": 2,
 }
 _DRAWN_SHARE = 52
-_STAGES = (42_000, 3e-3, 0), (2000, 6e-4, 36)  # Steps, rate, and the share of extreme scenes
+# Steps, rate and the share of extreme scenes. The network is a weighted mean of the stages' ends.
+_STAGES = (42_000, 3e-3, 0), (2000, 6e-4, 36), (900, 4e-4, 26)
+_STAGE_WEIGHTS = 0.3, 0.4, 0.3  # Chosen on val
 _SHAPES = (8, 160), (12, 128), (8, 160), (6, 192), (20, 96), (8, 160), (36, 64)
 AUGMENTATION = Augmentation(any_size=0.2, inversion=0.25)
 THRESHOLDS = Thresholds(0.0, 0.3, 0.6)  # Chosen on val
@@ -42,8 +44,11 @@ FITTED_ON = (
 def build_network(folder: Path, effort: float) -> Model:
     maps = "boundary", "foreground", "distance"
     network = UNet((16, 32, 64, 96, 96), (1, 1, 2, 2, 1), maps, {"width": 8})
-    fit_stage(network, folder, effort, *_STAGES[0])
-    examples = fit_stage(network, folder, effort, *_STAGES[1])
+    mean = dict.fromkeys(network.state_dict(), 0.0)
+    for stage, weight in zip(_STAGES, _STAGE_WEIGHTS, strict=True):
+        examples = fit_stage(network, folder, effort, *stage)
+        mean = {key: mean[key] + weight * value for key, value in network.state_dict().items()}
+    network.load_state_dict(mean)
     return packed(network, examples, "objects", "objects", FITTED_ON, THRESHOLDS)
 
 

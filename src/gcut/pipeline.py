@@ -134,8 +134,12 @@ def _segment(
             hierarchy := Hierarchy.empty(np.zeros_like(job.normalised[..., 0], np.int32) - 1)
         )
     if options.min_size and hierarchy.n_leaves:
-        areas = _leaf_areas(hierarchy, tiler)
-        hierarchy = without_small_regions(hierarchy, areas, options.min_size)
+        hierarchy = without_small_regions(
+            hierarchy, _leaf_areas(hierarchy, tiler), options.min_size
+        )
+        if not image.is_lazy and hierarchy.n_leaves < (options.n_regions or 0):
+            finer = down_to_count(hierarchy, job)
+            hierarchy = without_small_regions(finer, _leaf_areas(finer, tiler), options.min_size)
 
     low, high = normalisation.widest
     result = kind(

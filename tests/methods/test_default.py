@@ -172,7 +172,6 @@ def test_a_field_keeps_its_background_whole():
     assert gcut.segment(50 + 120 * scenes.disc_field(23, 20, 14)).n_regions == 530
 
 
-@pytest.mark.xfail(reason="The objects model takes one diffuse galaxy for background.")
 def test_a_field_keeps_its_large_objects():
     result = gcut.segment(data.hubble_deep_field()[:600, :600])
     galaxies = result.labels[(400, 108, 73), (122, 290, 404)]

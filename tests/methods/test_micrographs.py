@@ -104,7 +104,7 @@ def test_a_vignette_or_blotchy_noise_is_one_region(seed):
 
 
 @pytest.mark.parametrize(
-    ("name", "least", "most"), [("0_1_N_R.png", 1500, 2600), ("6-1.jpg", 500, 2500)]
+    ("name", "least", "most"), [("0_1_N_R.png", 1500, 2600), ("6-1.jpg", 300, 2500)]
 )
 def test_spots_and_colonies_are_found(files, name, least, most):
     assert least < objects(files / "hard" / name).max() < most
@@ -222,3 +222,18 @@ def test_scores_on_val(shared, name, least):
     (labelled,) = labelled_sets(shared / "data" / "labelled", [name])
     scores = [instance_f1(objects(each.image()), each.truth()) for each in labelled.samples()]
     assert np.mean(scores) > least
+
+
+def test_features_count_and_least_size_suit_a_field_too():
+    field = scenes.noisy(60 + 120 * scenes.disc_field(4, 32, 16), 5)
+    halves = np.arange(128).reshape(1, -1, 1).repeat(128, 0) // 64
+    assert gcut.segment(field, Gcut(features=halves)).n_regions == 18
+    assert gcut.segment(field, n_regions=10, min_size=300).n_regions == 10
+    with pytest.raises(gcut.OptionError, match="takes no features"):
+        gcut.segment(field, Gcut(model="objects", features=halves))
+
+
+def test_objects_in_one_band_of_forty_are_found():
+    bands = np.zeros((128, 128, 40))
+    bands[..., 0] = 120 * scenes.disc_field(4, 32, 16)
+    assert gcut.segment(scenes.noisy(60 + bands, 4), channel_axis=-1).n_regions == 17

@@ -124,7 +124,7 @@ def tessellation(shape: Shape, radius: float, rng: Random, warp: float = 0.4) ->
 
 def lattice(shape: Shape, radius: float, rng: Random) -> Array:
     """Equal discs or rings in rows."""
-    pitch = radius * log_uniform(2.05, 10, rng)
+    pitch = radius * log_uniform(2.05, rng.choice([3.5, 10]), rng)
     rows, columns = np.indices(shape) + rng.uniform(0, pitch, (2, 1, 1))
     distances = np.hypot(rows % pitch - pitch / 2, columns % pitch - pitch / 2)
     hole = radius * rng.uniform(0.5, 0.8) * (radius > 12 and rng.random() < 0.5)

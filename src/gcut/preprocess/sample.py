@@ -65,7 +65,7 @@ class Sample(NamedTuple):
         places = np.argwhere(used) * stride + starts + (origin or 0)
         first, second = (
             bands.reshape(len(own), -1).compress(used.ravel(), 1).astype(np.float64).T
-            for bands in (own, neighbours(-1, 1))
+            for bands in (own, neighbours(-1 if reaches[-1] else -2, 1))
         )
         return cls(first, second, places, is_flat[used])
 

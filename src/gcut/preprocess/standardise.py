@@ -1,6 +1,6 @@
 """Robust standardisation: pixels of any type and range as floats of about unit spread.
 
-An inverse hyperbolic sine compresses what lies far out, so nothing is clipped: dim objects keep
+An inverse hyperbolic sine compresses what lies far out, so dim objects keep
 their contrast beside bright ones, and a speck or a scale bar flattens nothing.
 """
 
@@ -18,6 +18,8 @@ from gcut.types.strips import row_strips
 
 _TAIL = 0.005  # The share of the sample that is winsorised at each end
 _LEAST_SPREAD = 3.0  # In median steps between neighbours, which keeps mere noise faint
+_MOST_OVERLAID = 12  # The noise of more bands would drown an object that lies in one.
+_FARTHEST = 12  # About 80,000 deviations
 _RESOLUTION = 256  # Steps in a unit. Rounding gives one result for every type of the same image.
 
 
@@ -48,13 +50,13 @@ class Standardiser(NamedTuple):
     def mixed_for(self, kind: Kind, sample: Sample) -> Self:
         """The same, with a mix of its bands into three if they are neither one nor three.
 
-        For objects they are overlaid in red, green and blue by turns, so that no band's objects
+        For objects a few are overlaid in red, green and blue by turns, so that no band's objects
         are lost. Otherwise they are mixed by PCA. Neighbours share no noise, so their covariance
         is that of the scene alone.
         """
         if (n_bands := len(self.centres)) in (1, 3):
             return self
-        if kind == "objects" or not len(sample.values):
+        if (kind == "objects" and n_bands <= _MOST_OVERLAID) or not len(sample.values):
             mix = np.eye(3, dtype=np.float32)[np.arange(n_bands) % 3]
             return self._replace(mix=mix / np.sqrt(mix.sum(axis=0).clip(1)))
         own, beside = (_compressed(part, *self[:2]) for part in sample.textured()[:2])
@@ -83,5 +85,7 @@ class Standardiser(NamedTuple):
 
 def _compressed(values: Array, centre: Array, spread: Array) -> Float32:
     with np.errstate(all="ignore"):  # Masked pixels may hold anything.
-        scaled = np.arcsinh((values.astype(np.float64) - centre) / spread).clip(-8, 8)
+        scaled = np.arcsinh((values.astype(np.float64) - centre) / spread).clip(
+            -_FARTHEST, _FARTHEST
+        )
     return np.asarray(np.rint(scaled * _RESOLUTION) / _RESOLUTION, np.float32)

@@ -45,9 +45,11 @@ class DaskTiler(Tiler):
         return _stacked(self.map(partial(_middle, side), image, "sampling"))
 
     def load(self, image: Image) -> Image:
-        arrays = [image.pixels] if image.valid is None else [image.pixels, image.valid]
-        pixels, *valid = compute(arrays, "downsampling", self.workers)
-        return _window(pixels, valid[0] if valid else None, image.is_rgb)
+        if image.valid is None:
+            return Image(*compute([image.pixels], "downsampling", self.workers))
+        both = da.concatenate([image.pixels, image.valid[..., None]], axis=-1)  # Read once
+        (packed,) = compute([both], "downsampling", self.workers)
+        return _window(packed[..., :-1], packed[..., -1] > 0, image.is_rgb)
 
     def transform(
         self, function: Callable[[Image], Image], image: Image, n_bands: int, block: Index = ()

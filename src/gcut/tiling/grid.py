@@ -75,7 +75,8 @@ class Grid(NamedTuple):
         depths = dict(enumerate(self.halo))
         rims = dict.fromkeys(range(array.ndim), "none") | dict.fromkeys(depths, beyond)
         wider = da.overlap.overlap(self.cut(array), depths, rims, allow_rechunk=False)
-        return list(wider.to_delayed().flat)
+        # Fused tasks could not be shared, and a mask would read its pixels again.
+        return list(wider.to_delayed(optimize_graph=False).flat)
 
 
 def assembled(blocks: Iterable[Any], chunks: tuple[Index, ...], dtype: DTypeLike) -> Any:

@@ -133,6 +133,8 @@ def _warped(
     for axis, size in enumerate(example.targets.shape[:2]):
         down, across = turn[axis].tolist()
         places = (float(centre[axis]) + down * steps)[:, None] + across * steps
+        if not len(example.centres):  # Mirrored again and again, a vignette looks like objects.
+            places = places.clip(0, size)
         places = size - np.abs(places - 2 * size * np.floor(places / (2 * size)) - size)  # Mirrored
         nearest.append(places.astype(np.int32).clip(max=size - 1))
         places = (places / 2**level - 0.5).clip(0, max(source.shape[axis] - 1.001, 0))

@@ -19,7 +19,7 @@ from gcut.preprocess.pyramid_level import filled
 from gcut.preprocess.sample import Sample
 from gcut.preprocess.standardise import Standardiser
 from gcut.types.arrays import UInt8
-from gcut.types.errors import InputError
+from gcut.types.errors import InputError, OptionError
 from gcut.types.image import Image
 from gcut.types.method import Job
 from gcut.types.model import Kind, Model, Thresholds, find_model, shipped
@@ -71,12 +71,21 @@ class Backend(NamedTuple):
 
 
 def learned_backend(
-    model: str | Model, object_size: float | None, device: str, job: Job, sample: Sample
+    model: str | Model,
+    object_size: float | None,
+    device: str,
+    has_features: bool,
+    job: Job,
+    sample: Sample,
 ) -> Backend:
     standardiser = Standardiser.of(sample, job.image.is_rgb, job.ranges)
     if model == "auto":
         model = choose_kind(job.image, sample, standardiser, device, job.workers)
+        # Features may part the background too, which an objects model keeps whole.
+        model = "overhead" if has_features and model == "objects" else model
     model = find_model(model)
+    if has_features and model.kind == "objects":
+        raise OptionError("a model of objects takes no features: choose photo or overhead")
     if model.n_bands not in (None, n_bands := job.normalised.shape[-1]):
         raise InputError(
             f"the model {model.name!r} was fitted on images of {model.n_bands} band(s), "

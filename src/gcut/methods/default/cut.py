@@ -29,7 +29,7 @@ _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _REGION_PENALTY = 0.001
 _EVOLUTION = Evolution(population=32, generations=4)
 _EVOLVED_FROM = 6  # Among fewer components, the tree's own cuts leave little to find.
-_LEAST_DISTANCE = 0.2  # Chosen on the object sets' val images
+_LEAST_DISTANCE, _RIM = 0.19, 0.35  # Chosen on the object sets' val images
 
 
 class Cut(NamedTuple):
@@ -96,14 +96,14 @@ def choose_regions(
 def objects_among(graph: RegionGraph, regions: Int32) -> tuple[Int32, Bool]:
     """The regions with all that touch and are no objects made one, and which leaves are objects.
 
-    Over any convex object the distance map averages a third. A network that is unsure of one
-    predicts less, and so does one that saw only a gap between others.
+    Over any convex object the distance map averages a third, and more over one of few pixels.
+    A network that is unsure of an object, or saw only a gap between others, predicts less.
     """
     area, foreground, distance = (
         np.bincount(regions, graph.region_sums[:, column])[regions]
         for column in (AREA, FOREGROUND, DISTANCE)
     )
-    is_object = (2 * foreground > area) & (distance > _LEAST_DISTANCE * area)
+    is_object = (2 * foreground > area) & (distance > _LEAST_DISTANCE * area + _RIM * area**0.5)
     return connected_groups(
         len(regions), graph.edges[np.equal(*np.where(is_object, regions, -1)[graph.edges].T)]
     ), is_object

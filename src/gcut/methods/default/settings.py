@@ -55,17 +55,18 @@ class Gcut(Method):
         from gcut.methods.default import backend, cut, steps
         from gcut.preprocess.feature_maps import checked_features
 
-        model, features, size = self.model, None, None
+        features, size = None, None
         if self.features is not None:
             if job.image.is_volume:
                 raise OptionError("gcut takes features for a picture, but not for a volume")
             features = checked_features(self.features, job.image.valid)[0]
-            model = "photo" if model == "auto" else model  # They may show what the image does not.
         if self.object_size is not None:
             size = Length.of("object_size", self.object_size).in_pixels(job.image)
         choose = (
             partial(backend.plain_backend, size)
             if self.cues == "plain"
-            else partial(backend.learned_backend, model, size, self.device)
+            else partial(
+                backend.learned_backend, self.model, size, self.device, features is not None
+            )
         )
         return steps.run(job, choose, cut.Cut(self.search == "genetic", self.alpha), features)
