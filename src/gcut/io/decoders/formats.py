@@ -96,7 +96,7 @@ def _decode_by_content(path: Path, request: Request) -> Raster:
     raster = _decode_plain(path, request, start)
     if not sides.tell_of_a_map:
         return raster
-    with process_lock:  # GDAL sets itself up on first use, under locks that a child would inherit.
+    with process_lock:  # Its first call loads further modules.
         from gcut.io.decoders.maps import on_the_map
 
         return on_the_map(raster, path, request)

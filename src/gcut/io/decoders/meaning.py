@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import numpy.ma  # NumPy would load it late, and a child forked meanwhile would hang.
 
 from gcut.io.decoders.colour import to_colours
 from gcut.io.decoders.lazy import pixel_by_pixel
