@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from gcut.graph.labels import put_in_raster_order, relabel
+from gcut.graph.labels import relabel
 from gcut.hierarchy.guided_rule import guided
-from gcut.hierarchy.partitions import in_order
 from gcut.hierarchy.subdivision import down_to_count
 from gcut.methods.default.backend import Backend
 from gcut.methods.default.cut import Cut, choose_regions
@@ -43,21 +42,10 @@ def _run(
 
     pyramid = Pyramid.of(job, sample, sum(counts), backend.object_size, tiler)
     working = pyramid.working
-    # The brighter half is put on the right, so that mirroring changes nothing.
-    is_mirrored = not working.is_lazy and _is_brighter_on_the_left(working)
-    if is_mirrored:
-        valid = None if working.valid is None else working.valid[..., ::-1].copy()
-        pixels = np.stack([b[..., ::-1] for b in np.moveaxis(working.pixels, -1, 0)], axis=-1)
-        working = replace(working, pixels=pixels, valid=valid)
-        features = None if features is None else features[:, ::-1]
     outcome = _segment(
         job, working, backend, cut, features, tiler_for(working, job.tile_size, job.workers)
     )
     hierarchy = outcome.hierarchy
-    if is_mirrored:
-        hierarchy = replace(hierarchy, leaves=hierarchy.leaves[..., ::-1].copy())
-        order = put_in_raster_order(hierarchy.leaves.flatten(), hierarchy.n_leaves)
-        hierarchy = in_order(hierarchy, order)
     if job.n_regions and job.image.is_lazy and not working.is_lazy:
         # Lazy leaves cannot be divided later. Some of these will vanish as they are upsampled.
         count = min(2 * job.n_regions, int(np.count_nonzero(hierarchy.leaves >= 0)))
@@ -92,8 +80,3 @@ def _segment(
 def _survey(image: Image, tile: Tile) -> tuple[Sample, int]:
     count = np.prod(tile.shape) if image.valid is None else np.count_nonzero(image.valid)
     return Sample.of(image, tile.whole if tile.has_seams else (), tile.origin), int(count)
-
-
-def _is_brighter_on_the_left(image: Image) -> bool:
-    rows, half = image.pixels[..., ::8, :, :], image.shape[-1] // 2
-    return bool(half and rows[..., :half, :].sum() > rows[..., -half:, :].sum())
