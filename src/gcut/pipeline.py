@@ -153,6 +153,7 @@ def _segment(
         normalised=None if image.is_lazy else job.normalised,
         answer=outcome.answer,
         foreground=outcome.foreground,
+        cues=outcome.cues,
     )
     return result.with_markers(markers) if marks and not seeds else result
 

@@ -16,6 +16,7 @@ from gcut.measure.table import Measurer
 from gcut.preprocess.normalise import normalise
 from gcut.render.overlay import cut_out, draw_mean_colours, draw_outlines
 from gcut.types.arrays import Array, Bool, Float32, Int32, UInt8
+from gcut.types.cues import Cues
 from gcut.types.errors import OptionError, OutputError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
@@ -70,6 +71,7 @@ class Segmentation:
     normalised: UInt8 | None = None  # The stretched pixels, kept so that steering starts at once
     answer: Callable[[Int32], Outcome] | None = None  # See `Outcome`
     foreground: Bool | None = None
+    cues: Cues | None = None
     labels: Int32 = field(init=False)
 
     def __post_init__(self) -> None:

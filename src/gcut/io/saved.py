@@ -18,6 +18,7 @@ from gcut.io.saved_regions import store_regions, stored_regions
 from gcut.runtime.threads import available_cores, thread_map
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array
+from gcut.types.cues import Cues
 from gcut.types.errors import InputError
 from gcut.types.image import Geometry, Georeference, Image
 from gcut.types.steering import Regions
@@ -25,6 +26,7 @@ from gcut.types.steering import Regions
 SAVED_VERSION = 3  # Version 2 had no foreground or objects, and 1 neither volumes nor steering.
 
 _HEADER = "gcut.json"
+_CUES = [f"cues.{name}" for name in Cues._fields]
 _IMAGE_FIELDS = [field.name for field in fields(Image)[2:] if "source" not in field.name]
 
 
@@ -36,6 +38,8 @@ def write_result(result: Segmentation, path: Path) -> None:
     arrays = {"pixels": pixels}
     if result.foreground is not None:
         arrays["foreground"] = result.foreground
+    if result.cues:
+        arrays |= dict(zip(_CUES, result.cues, strict=True))
     if result.holds_objects:  # The labels alone do not tell the mask.
         arrays["valid"] = np.broadcast_to(True if image.valid is None else image.valid, image.shape)
     regions = Regions(result.scales, result.n_regions, result.method_classes, result.steering)
@@ -80,8 +84,11 @@ def load(path: str | PathLike[str]) -> Segmentation:
                 raise ValueError("its arrays do not fit together")
         image = _image(stored["pixels"], header).masked(valid | stored.get("valid", False))
         settings, derived = header["settings"], header["derived"]
+        cues = Cues._make(stored[name] for name in _CUES) if _CUES[0] in stored else None
+        if cues and not cues.is_sound:
+            raise ValueError("its arrays do not fit together")
         return Segmentation(
-            image, *regions[:2], settings, derived, *regions[2:], foreground=foreground
+            image, *regions[:2], settings, derived, *regions[2:], foreground=foreground, cues=cues
         )
 
 

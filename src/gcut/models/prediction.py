@@ -7,6 +7,7 @@ import numpy as np
 
 from gcut.models.network import PATCH_SIZE, Network, Outputs
 from gcut.types.arrays import Float32, UInt8
+from gcut.types.cues import Cues
 
 
 class Prediction(NamedTuple):
@@ -56,6 +57,15 @@ class Prediction(NamedTuple):
     def distance(self) -> Float32:
         """Each pixel's distance from its object's rim, over the greatest in that object."""
         return np.asarray(self.maps[2])
+
+    def cues(self) -> Cues | None:
+        """What a result keeps for selecting, if this is a photo model's view of a picture."""
+        if self.maps.shape[:-2] != (1,) or not self.embedding.size:
+            return None
+        subject = np.zeros_like(self.embedding[..., :1])
+        features = subject[..., :0] if self.features is None else self.features
+        halves = [each.astype(np.float16) for each in (subject, self.embedding, features)]
+        return Cues._make([*halves, np.divide(self.maps.shape[1:], self.patch_size)])
 
     def cropped(self, part: tuple[slice, ...]) -> Self:
         """The prediction for a part of the image that starts at the corner of a patch."""

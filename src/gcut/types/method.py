@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
 import numpy as np
 
 from gcut.types.arrays import Bool, Int32, UInt8
+from gcut.types.cues import Cues
 from gcut.types.errors import OptionError
 from gcut.types.hierarchy import Hierarchy
 from gcut.types.image import Image
@@ -80,6 +81,7 @@ class Outcome:
     derived: Mapping[str, float | str] = field(default_factory=dict)
     answer: "Callable[[Int32], Outcome] | None" = None
     foreground: Bool | None = None
+    cues: Cues | None = None
 
 
 def setting(default: Value, about: str, low: float = -math.inf, high: float = math.inf) -> Value:

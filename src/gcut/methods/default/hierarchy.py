@@ -20,7 +20,7 @@ _SURE_LOGIT, _SURE_STRENGTH = 1.5, 0.8
 
 def hierarchy_through(superpixels: Superpixels, choice: Choice, contrast: float) -> Hierarchy:
     """A hierarchy that passes through the chosen regions, with the superpixels as its leaves."""
-    labels, graph, statistics, _ = superpixels
+    labels, graph, statistics = superpixels[:3]
     strengths = _strengths(graph, statistics, choice.tree, choice.regions, contrast)
     nested = tree_through(choice.regions, graph.edges, strengths)
     return Hierarchy(labels, graph.n_regions, nested, len(np.unique(choice.regions)), choice.ranges)

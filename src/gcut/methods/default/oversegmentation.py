@@ -23,6 +23,7 @@ from gcut.superpixels.watershed import basins
 from gcut.tiling.tile import Labelled, Seam, Tile, face, touching
 from gcut.tiling.tiler import Tiler
 from gcut.types.arrays import Bool, Float32, Int32, UInt8
+from gcut.types.cues import Cues
 from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.image import Image
 
@@ -40,6 +41,7 @@ class Superpixels(NamedTuple):
     graph: RegionGraph
     statistics: ImageStatistics
     log_width: float | None = None  # See `Prediction`.
+    cues: Cues | None = None
 
     @property
     def is_foreground(self) -> Bool:
@@ -64,9 +66,9 @@ def oversegment(
     stage = partial(_oversegment_tile, backend, image.aspect, features, kept_per_pixel, workers)
     join = partial(_join, backend.kind == "objects")
     leaves, graph, _, told = tiler.label(stage, join, image, "finding superpixels")
-    statistics, areas, log_widths, masses = zip(*told, strict=True)
+    statistics, areas, log_widths, masses, cues = zip(*told, strict=True)
     log_width = None if None in log_widths else np.average(log_widths, weights=np.add(masses, 1e-9))
-    return Superpixels(leaves, graph, ImageStatistics.pooled(statistics, areas), log_width)
+    return Superpixels(leaves, graph, ImageStatistics.pooled(statistics, areas), log_width, cues[0])
 
 
 def merge_superpixels(graph: RegionGraph, rule: MergeRule, backend: Backend) -> Dendrogram:
@@ -117,10 +119,11 @@ def _oversegment_tile(
     if valid is not None and not valid.any():
         return None
     colours, prediction = backend.predict(window, spacing, workers)
+    cues = prediction.cues() if backend.kind == "photo" and not tile.has_seams else None
     if features is not None:
         prediction = with_map(prediction, features)
     middle = (np.subtract(tile.whole, 1) / 2 - tile.origin + tile.margins).tolist()
-    superpixels, graph, statistics, log_width = find_superpixels(
+    superpixels, graph, statistics, log_width, _ = find_superpixels(
         colours, window.valid, prediction, backend.kind == "objects", workers, middle
     )
     leaves, faces = superpixels, []
@@ -150,7 +153,7 @@ def _oversegment_tile(
             for axis, span in enumerate(core)
         ]
     area, mass = (graph.region_sums[:, index].sum() for index in (column.AREA, column.FOREGROUND))
-    return Labelled(leaves, graph, (statistics, area, log_width, mass), faces)
+    return Labelled(leaves, graph, (statistics, area, log_width, mass, cues), faces)
 
 
 def _join(has_background: bool, before: _Face, after: _Face) -> Seam:

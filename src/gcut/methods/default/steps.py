@@ -74,7 +74,7 @@ def _segment(
     elif superpixels.log_width is not None and np.any(choice.is_object):
         derived["object_size"] = round(float(2**superpixels.log_width))
     hierarchy = hierarchy_through(superpixels, choice, job.contrast)
-    return Outcome(hierarchy, derived=derived, foreground=foreground)
+    return Outcome(hierarchy, derived=derived, foreground=foreground, cues=superpixels.cues)
 
 
 def _survey(image: Image, tile: Tile) -> tuple[Sample, int]:
