@@ -35,6 +35,8 @@ def settle(leaves, objects, before, after, is_established=True):
         ("abbbcccd", ".aaa....", ".aaabbb.", "........", ".aaabbb."),  # Faint, but outlined
         ("abbbcccc", ".aaa....", ".aaa.b..", ".aaa.b..", ".aaa...."),  # Gone
         ("aaaaaaab", "........", ".....aaa", "........", "........"),  # Only a speck is left
+        ("abbccccc", "........", "........", ".aaaa...", ".aa....."),  # Born small, and missed
+        ("abcccccc", "........", "........", ".aaaa...", "........"),  # A speck is no beginning
     ],
 )
 def test_neighbouring_frames_choose_among_a_frames_own_leaves(

@@ -155,5 +155,5 @@ def test_hela_cells_are_followed_through_their_divisions(shared):
     series = gcut.track(folder / "images")
     parents = dict(zip(*map(series.table().get, ("label", "parent")), strict=True))
     scores = lineage_scores(series.labels, parents, *true_lineage(folder))
-    assert scores.kept_links >= max(0.99 * scores.segmented_links, 0.95 * scores.links)
+    assert scores.kept_links >= max(0.99 * scores.segmented_links, 0.96 * scores.links)
     assert scores.found_divisions >= 0.8 * scores.divisions

@@ -36,7 +36,7 @@ def follow_objects(results: Iterable[Segmentation], linker: Linker) -> Iterator[
         assert now
         (result, objects), (following, next_objects) = now, later or now
         overlap = Overlap.of(result.scales.leaves, following.scales.leaves)
-        if past and result.n_regions:
+        if result.n_regions:
             future = overlap.with_objects(next_objects * bool(later))
             objects = settled(objects, result.scales.tree.merges, past, is_established, future)
         frame = _linked(result, objects, np.zeros(objects.max(initial=0) + 1), linker)

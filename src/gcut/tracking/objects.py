@@ -15,6 +15,9 @@ from gcut.tracking.votes import majority, spread
 from gcut.types.arrays import Array, Bool, Int32
 
 _LEAST_PART = 0.6  # Of its former area, for an object that is cut out of another
+# Of an object, what must be outlined in the frame after it and in the frame before it. Daughters
+# begin small.
+_LEAST_LEFT, _LEAST_BEGUN = 1 / 2, 1 / 4
 
 
 class Overlap(NamedTuple):
@@ -58,14 +61,18 @@ def objects_of_leaves(result: Segmentation) -> Int32:
 
 
 def settled(
-    objects: Int32, merges: Int32, past: Overlap, is_established: Bool, future: Overlap
+    objects: Int32, merges: Int32, past: Overlap | None, is_established: Bool, future: Overlap
 ) -> Int32:
     """Each leaf's object. `is_established` says which of the past's labels were not new then."""
-    objects = _joined(objects, past, future)
-    sources = past.covering(np.arange(len(objects), dtype=np.int32))
-    parts = _parted(objects, sources, merges, past, is_established, future)
-    parts += _regained(objects, sources, past)
-    return np.where(parts > 0, objects.max() + parts, objects)
+    if past:
+        objects = _joined(objects, past, future)
+        objects = _with(objects, _parted(objects, merges, past, is_established, future))
+        objects = _with(objects, _regained(objects, past, _LEAST_LEFT))
+    return _with(objects, _regained(objects, future, _LEAST_BEGUN))
+
+
+def _with(objects: Int32, others: Int32) -> Int32:
+    return np.where(others > 0, objects.max() + others, objects)
 
 
 def _joined(objects: Int32, past: Overlap, future: Overlap) -> Int32:
@@ -78,15 +85,11 @@ def _joined(objects: Int32, past: Overlap, future: Overlap) -> Int32:
 
 
 def _parted(
-    objects: Int32,
-    sources: Int32,
-    merges: Int32,
-    past: Overlap,
-    is_established: Bool,
-    future: Overlap,
+    objects: Int32, merges: Int32, past: Overlap, is_established: Bool, future: Overlap
 ) -> Int32:
     """The former label of each leaf in an object that is several others run together, or 0."""
     hosts, n_objects = past.hosts(objects), objects.max() + 1
+    sources = past.covering(np.arange(len(objects), dtype=np.int32))
     parts_again = np.bincount(future.hosts(objects), minlength=n_objects) > 1
     is_sure = (hosts > 0) & (is_established[: len(hosts)] | parts_again[hosts])
     seeds = np.where(is_sure[sources] & (hosts[sources] == objects), sources, 0)
@@ -100,7 +103,9 @@ def _parted(
     return np.where(is_split[objects], parts, 0)
 
 
-def _regained(objects: Int32, sources: Int32, past: Overlap) -> Int32:
-    """The former label of each leaf of the background that still outlines a lost object, or 0."""
-    lost = np.where((objects == 0) & (past.hosts(objects)[sources] == 0), sources, 0)
-    return np.where(past.hosts(lost)[lost] == lost, lost, 0)
+def _regained(objects: Int32, other: Overlap, share: float) -> Int32:
+    """For the background's leaves that outline an object of the other frame alone, its label."""
+    sources = other.covering(np.arange(len(objects), dtype=np.int32))
+    lacking = np.where((objects == 0) & (other.hosts(objects)[sources] == 0), sources, 0)
+    outlined = np.bincount(other.labels, other.shared * (lacking[other.leaves] == other.labels))
+    return lacking * (outlined > share * np.bincount(other.labels, other.shared))[lacking]
