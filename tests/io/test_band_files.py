@@ -78,6 +78,39 @@ def test_satellites_band_names_give_true_colour(name, red):
     assert (image.is_rgb, gcut.read(files[red - 1 :: -1][:3]).is_rgb) == (False, True)
 
 
+SENTINEL = """<n1:Product xmlns:n1="urn:a"><{0}QUANTIFICATION_VALUE unit="none">10000
+</{0}QUANTIFICATION_VALUE><{1}_ADD_OFFSET band_id="7">-500</{1}_ADD_OFFSET>
+<{1}_ADD_OFFSET band_id="8">-1000</{1}_ADD_OFFSET></n1:Product>"""
+L2A, L1C = SENTINEL.format("BOA_", "BOA"), SENTINEL.format("", "RADIO")
+LANDSAT = """REFLECTANCE_MULT_BAND_4 = 2.75e-05\nREFLECTANCE_ADD_BAND_4 = -0.2
+TEMPERATURE_MULT_BAND_ST_B10 = 0.00341802\nTEMPERATURE_ADD_BAND_ST_B10 = 149.0
+REFLECTANCE_MULT_BAND_4 = 2.0000E-05\nREFLECTANCE_ADD_BAND_4 = -0.100000"""
+
+
+@pytest.mark.parametrize(
+    ("band", "metadata", "text", "expected"),
+    [
+        ("GRANULE/a/IMG_DATA/R20m/T33UUP_1_B8A_20m.jp2", "MTD_MSIL2A.xml", L2A, 0.9),
+        ("GRANULE/a/IMG_DATA/T33UUP_1_B08.jp2", "MTD_MSIL1C.xml", L1C, 0.95),
+        ("T33UUP_1_B02_10m.jp2", "MTD_MSIL2A.xml", L2A, 1),
+        ("LC08_L2SP_1_SR_B4.TIF", "LC08_L2SP_1_MTL.txt", LANDSAT, 0.075),
+        ("LC08_L2SP_1_ST_B10.TIF", "LC08_L2SP_1_MTL.txt", LANDSAT, 183.1802),
+    ],
+    ids=["level 2A", "level 1C", "no offset", "Landsat", "temperature"],
+)
+def test_a_products_metadata_turns_counts_into_measurements(band, metadata, text, expected):
+    Path(band).parent.mkdir(parents=True, exist_ok=True)
+    save_map(band, np.uint16(10_000) * INSIDE[None])
+    assert gcut.read(band).pixels.max() == 10_000
+    Path(metadata).write_text(text)
+    image = gcut.read([band, band])
+    assert np.array_equal(image.valid, INSIDE)
+    assert image.pixels[INSIDE] == pytest.approx(expected)
+    Path(metadata).write_text(text[:20])
+    with pytest.raises(gcut.InputError, match=f"{metadata}: the file is damaged"):
+        gcut.read(band)
+
+
 def bands_of(record):
     return json.loads(Path(f"out/{record}.json").read_text())["image"]["bands"]
 
@@ -127,6 +160,10 @@ def test_a_mask_in_one_of_ogrs_formats(name):
     shape = shapely.geometry.shape(warp.transform_geom("EPSG:32633", "EPSG:3035", BOX))
     raw.write(name, shapely.to_wkb([shape]), [], [], geometry_type="Polygon", crs="EPSG:3035")
     assert np.array_equal(valid_with(name, save_map("a.tif")), INSIDE)
+    Path("new!").mkdir()
+    for path in Path().glob("area.*"):
+        path.rename(f"new!/1;{path}")
+    assert np.array_equal(valid_with(f"new!/1;{name}"), INSIDE)
 
 
 def test_on_no_map_polygons_are_in_pixels():

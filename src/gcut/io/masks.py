@@ -2,10 +2,12 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import numpy as np
@@ -15,12 +17,13 @@ from gcut.io.decoders.meaning import to_image
 from gcut.io.decoders.request import Lazy, Request
 from gcut.io.failures import blaming
 from gcut.io.grids import aligned, by_windows
-from gcut.io.side_files import start_of
+from gcut.io.side_files import first_existing, start_of
 from gcut.types.arrays import Bool
 from gcut.types.errors import InputError
 from gcut.types.image import Image
 
-_OGR_STARTS = (b"SQLite format 3", b"\0\0\x27\x0a", b"fgb\3")  # GeoPackage, Shapefile, FlatGeobuf
+_OGR_STARTS = {b"SQLi": ".gpkg", b"\0\0\x27\x0a": ".shp", b"fgb\3": ".fgb"}
+_OGR_SIDES = {".gpkg": [".gpkg-wal"], ".shp": [".shx", ".dbf", ".prj"], ".fgb": []}
 
 
 def read_mask(
@@ -37,8 +40,8 @@ def read_mask(
     """
     with blaming(path := Path(path)):
         start = start_of(path) if path.is_file() else b""
-        if start.startswith(_OGR_STARTS):
-            return _inside(*_ogr_shapes(path), like)
+        if suffix := _OGR_STARTS.get(start[:4]):
+            return _inside(*_ogr_shapes(path, suffix), like)
         if re.match(rb"(\xef\xbb\xbf)?\s*[\[{]\s*[\"{]", start):
             return _inside(*_geojson_shapes(path), like)
         request = Request(str(path), max_pixels=max_pixels, lazy=lazy, stack_is_volume=True)
@@ -76,14 +79,20 @@ def named_system(content: Any) -> str | None:
     return f"EPSG:{code[1]}" if code else name or None
 
 
-def _ogr_shapes(path: Path) -> tuple[list[Any], str | None]:
+def _ogr_shapes(path: Path, suffix: str) -> tuple[list[Any], str | None]:
     import pyogrio.raw
     import shapely
 
-    layers = [name for name, kind in pyogrio.list_layers(path.absolute()) if kind]
-    if len(layers) != 1:
-        raise InputError(f"a mask must have one layer of shapes, but this has {len(layers)}")
-    described, _, shapes, _ = pyogrio.raw.read(path.absolute(), layers[0], columns=[])
+    # pyogrio reads a path as an address, in which "!" and ";" have meanings. So it gets a copy.
+    with TemporaryDirectory() as folder:
+        copy = Path(shutil.copyfile(path, Path(folder, f"mask{suffix}")))
+        for ending in _OGR_SIDES[suffix]:
+            if side := first_existing(path.with_suffix(""), ending):
+                shutil.copyfile(side, copy.with_suffix(ending))
+        layers = [name for name, kind in pyogrio.list_layers(copy) if kind]
+        if len(layers) != 1:
+            raise InputError(f"a mask must have one layer of shapes, but this has {len(layers)}")
+        described, _, shapes, _ = pyogrio.raw.read(copy, layers[0], columns=[])
     found = [shape.__geo_interface__ for shape in shapely.from_wkb(shapes) if shape]
     return list(_polygons(found)), described["crs"]
 

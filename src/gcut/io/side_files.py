@@ -8,6 +8,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from gcut.io.failures import blaming
+from gcut.io.products import product_metadata
 from gcut.types.errors import InputError
 
 # The elements, attributes and metadata keys by which GDAL's XML names a raster
@@ -21,6 +22,7 @@ class SideFiles(NamedTuple):
     world: Path | None
     system: Path | None
     header: Path | None
+    product: Path | None
     metadata: Path | None
     mask: Path | None
     overviews: Path | None
@@ -28,13 +30,15 @@ class SideFiles(NamedTuple):
     @classmethod
     def of(cls, path: Path) -> "SideFiles":
         stem, suffix = path.parent / path.stem, path.suffix
+        worlds = (f".{suffix[1:2]}{suffix[-1:]}w", f"{suffix}w", ".wld") if suffix else ()
         return cls(
-            _first(stem, f".{suffix[1:2]}{suffix[-1:]}w", f"{suffix}w", ".wld") if suffix else None,
-            _first(stem, ".prj"),
-            _first(stem, f"{suffix}.hdr", ".hdr"),
-            _first(path, ".aux.xml"),
-            _first(path, ".msk"),
-            _first(path, ".ovr"),
+            first_existing(stem, *worlds),
+            first_existing(stem, ".prj"),
+            first_existing(stem, f"{suffix}.hdr", ".hdr"),
+            product_metadata(path),
+            first_existing(path, ".aux.xml"),
+            first_existing(path, ".msk"),
+            first_existing(path, ".ovr"),
         )
 
     @property
@@ -96,7 +100,7 @@ def _source(folder: Path, name: str) -> Path:
     return path
 
 
-def _first(start: Path, *endings: str) -> Path | None:
+def first_existing(start: Path, *endings: str) -> Path | None:
     names = (f"{start}{case(ending)}" for ending in endings for case in (str.lower, str.upper))
     # Unlike Path's method, this takes a name that is too long as absent.
     return next(map(Path, filter(os.path.isfile, names)), None)

@@ -19,6 +19,7 @@ from gcut.io.decoders.raster import Raster, is_measurement
 from gcut.io.decoders.request import Request
 from gcut.io.failures import blaming, text_path, unwarned
 from gcut.io.georeferences import code_and_text, georeference_of, map_spacing
+from gcut.io.products import product_calibration
 from gcut.io.side_files import SideFiles, files_read_with, start_of
 from gcut.types.arrays import Array, is_lazy
 from gcut.types.errors import InputError
@@ -191,6 +192,10 @@ def _described(
         nodata=dataset.nodata if shares_nodata else None,
         calibration=tuple(map(tuple, lines.tolist())),
     )
+    if sides.product and raster.samples.dtype == np.uint16 and raster.calibration == ((1, 0),):
+        with blaming(sides.product.name):
+            line = product_calibration(path, sides.product)
+        raster = replace(raster, nodata=0, calibration=(line,))
     return _placed(raster, georeference_of(dataset), sides)
 
 
