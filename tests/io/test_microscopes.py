@@ -58,8 +58,52 @@ def save_lif(name):
     Path(name).write_bytes(b"".join(parts) + STACK.tobytes())
 
 
+def nd2_entry(name, value):
+    """A named value, in the binary form that NIS-Elements gives its metadata."""
+    head = bytes([len(name) + 1]) + f"{name}\0".encode("utf-16-le")
+    if isinstance(value, dict):
+        inner = b"".join(nd2_entry(*item) for item in value.items())
+        sizes = struct.pack("<IQ", len(value), 13 + len(head) + len(inner))
+        return b"\x0b" + head + sizes + inner + bytes(8 * len(value))
+    if isinstance(value, str):
+        return b"\x08" + head + f"{value}\0".encode("utf-16-le")
+    kind, form = (b"\x06", "<d") if isinstance(value, float) else (b"\x03", "<I")
+    return kind + head + struct.pack(form, value)
+
+
+def save_nd2(name, stack=STACK, channels=("Blue", "Gray"), side=0.2):
+    n, depth, height, width = stack.shape
+    spectra = {"pFluorescentProbe": {"m_sName": ""}, "uiCompCount": n // len(channels)}
+    planes = {f"a{at}": {"sDescription": each} | spectra for at, each in enumerate(channels)}
+    sizes = {"uiWidth": width, "uiWidthBytes": 2 * n * width, "uiHeight": height, "uiComp": n}
+    sizes |= {"uiBpcInMemory": 16, "uiBpcSignificant": 12, "uiSequenceCount": depth}
+    picture = {"bCalibrated": int(side > 0), "dCalibration": side}
+    picture["sPicturePlanes"] = {"uiCount": len(planes), "sPlaneNew": planes}
+    loop = {"eType": 4, "uLoopPars": {"uiCount": depth, "dZStep": 1.0}}
+    chunks = {
+        "ImageAttributesLV!": nd2_entry("SLxImageAttributes", sizes),
+        "ImageMetadataSeqLV|0!": nd2_entry("SLxPictureMetadata", picture),
+        "ImageMetadataLV!": nd2_entry("SLxExperiment", loop),
+        "CustomData|AcqTimesCache!": bytes(8 * depth),
+    }
+    for z, plane in enumerate(np.moveaxis(stack, 0, -1)):
+        chunks[f"ImageDataSeq|{z}!"] = bytes(8) + plane.tobytes()
+
+    def chunk(key, data, room=4072):
+        return struct.pack(f"<IIQ{room}s", 0x0ABECEDA, room, len(data), key.encode()) + data
+
+    content, index = chunk("ND2 FILE SIGNATURE CHUNK NAME01!", b"Ver3.0".ljust(64, b"\0"), 32), b""
+    for key, data in chunks.items():
+        index += key.encode() + struct.pack("<QQ", len(content), len(data))
+        content += chunk(key, data)
+    index += b"ND2 CHUNK MAP SIGNATURE 0000001!" + struct.pack("<Q", len(content))
+    Path(name).write_bytes(content + chunk("ND2 FILEMAP SIGNATURE NAME 0001!", index))
+
+
 @needs_bioio
-@pytest.mark.parametrize(("name", "save"), [("a.czi", save_czi), ("a.lif", save_lif)])
+@pytest.mark.parametrize(
+    ("name", "save"), [("a.czi", save_czi), ("a.lif", save_lif), ("a.nd2", save_nd2)]
+)
 def test_a_stack_with_its_channels_and_voxel_size(name, save, capfd, caplog):
     save(name)
     for lazy in (False, True):
@@ -71,6 +115,22 @@ def test_a_stack_with_its_channels_and_voxel_size(name, save, capfd, caplog):
     with pytest.raises(gcut.InputError, match=rf"\A{name}: the file is damaged.*\Z"):
         gcut.read(name)
     assert (capfd.readouterr().err, caplog.text) == ("", "")
+
+
+@needs_bioio
+def test_an_uncalibrated_colour_nd2():
+    colours = quad().astype(np.uint16)
+    save_nd2("a.nd2", np.moveaxis(colours, -1, 0)[::-1, None], ["RGB"], side=0.0)
+    image = gcut.read("a.nd2")
+    assert (image.is_rgb, image.spacing) == (True, None)
+    assert np.array_equal(image.pixels, colours)
+
+
+@needs_bioio
+def test_one_plane_of_a_lif_is_read_without_the_rest(monkeypatch):
+    save_lif("a.lif")
+    monkeypatch.setattr("bioio_lif.Reader._read_immediate", lambda _: pytest.fail("It reads all."))
+    assert np.array_equal(gcut.read("a.lif", plane=1).pixels[..., 1], STACK[1, 1])
 
 
 @needs_bioio

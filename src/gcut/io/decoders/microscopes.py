@@ -17,18 +17,25 @@ from gcut.types.units import in_one_unit
 
 @dataclass(frozen=True)
 class Scene:
-    """One of a file's images. BioIO's own Dask arrays give CZI's colours wrongly."""
+    """One of a file's images.
+
+    Of a LIF, only BioIO's Dask arrays read less than the whole. Of a CZI, they give wrong colours.
+    """
 
     image: Any
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     chunks: tuple[int, ...]
+    through_dask: bool
 
     def __getitem__(self, index: Index, /) -> Array:
         chosen: dict[str, Any] = dict(zip(self.image.dims.order, index, strict=True))
         kept = "".join(axis for axis, at in chosen.items() if isinstance(at, slice))
         sizes = self.image.dims
         spans = {axis: slice(*chosen.pop(axis).indices(sizes[axis][0])) for axis in kept}
+        if self.through_dask:
+            lazy = self.image.get_image_dask_data(kept, **chosen, **spans)
+            return np.asarray(lazy.compute(scheduler="synchronous"))
         return np.asarray(self.image.get_image_data(kept, **chosen, **spans))
 
 
@@ -38,12 +45,12 @@ def decode_microscopy(path: Path, request: Request, plugin: str) -> Raster:
     image.set_scene(request.choose_series(len(image.scenes)))
     axes, shape = image.dims.order, tuple(image.shape)
     chunks = tuple(size if axis in "YXS" else 1 for axis, size in zip(axes, shape, strict=True))
-    part = request.find(Scene(image, shape, np.dtype(image.dtype), chunks), axes)
+    part = request.find(Scene(image, shape, np.dtype(image.dtype), chunks, plugin == "lif"), axes)
     samples = request.fetch(part)
     sizes = [abs(getattr(image.physical_pixel_sizes, axis) or 0) for axis in part.space]
-    spacing, unit = in_one_unit(sizes, ["µm"] * len(sizes))
-    if "S" in axes and samples.shape[-1] == 3:
-        colours = samples[..., ::-1] if plugin == "czi" else samples  # Blue comes first.
-        return Raster(colours, "rgb", spacing=spacing, unit=unit)
+    is_calibrated = plugin != "nd2" or sizes[-1] != 1  # Its reader gives 1 for an unknown size.
+    spacing, unit = in_one_unit(sizes, ["µm"] * len(sizes)) if is_calibrated else (None, None)
+    if "S" in axes and samples.shape[-1] == 3:  # CZI and ND2 store blue first.
+        return Raster(samples[..., ::-1], "rgb", spacing=spacing, unit=unit)
     names = tuple(map(str, image.channel_names)) if "S" not in axes else ()
     return Raster(samples, "bands", names=names, spacing=spacing, unit=unit)
