@@ -171,3 +171,9 @@ def test_without_the_extra_one_message_names_it(monkeypatch):
     (problem,) = segment("ct", "-o", "out").problems
     assert "reading DICOM needs the medical extra" in problem
     assert "medical extra" in segment("ct", "--save", "nifti").problems[0]
+
+
+def test_a_compressed_nifti_is_not_taken_for_the_plain_one_beside_it():
+    for value, name in enumerate(["a.nii", "a.nii.gz"]):
+        sitk.WriteImage(sitk.GetImageFromArray(np.full((3, 4, 5), value, np.int16)), name)
+    assert [gcut.read(name).pixels.mean() for name in ("a.nii", "a.nii.gz")] == [0, 1]

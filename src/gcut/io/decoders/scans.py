@@ -4,11 +4,13 @@ import gzip
 import math
 import os
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,7 @@ class Scan:
         samples = np.empty(tuple(map(len, spans)), self.dtype)
         for place in np.ndindex(*map(len, outer)):
             path = self.files[tuple(span[at] for span, at in zip(outer, place, strict=True))]
-            with _header(path, self.reader) as file:
+            with _unmistakable(path) as name, _header(name, self.reader) as file:
                 file.SetExtractIndex([int(span[0]) for span in reversed(inner)])
                 file.SetExtractSize([len(span) for span in reversed(inner)])
                 values = sitk.GetArrayFromImage(file.Execute())
@@ -131,6 +133,16 @@ def _slice_order(headers: Sequence[Any]) -> tuple[Array, float | None]:
             "some are missing, or it must be resampled"
         )
     return order, float(steps.mean())
+
+
+@contextmanager
+def _unmistakable(path: Path) -> Iterator[Path]:
+    """ITK takes the voxels of a.nii.gz from any a.nii beside it, so then it gets a copy."""
+    if path.suffix.lower() == ".gz" and path.with_suffix("").exists():
+        with TemporaryDirectory() as folder:
+            yield Path(shutil.copy(path, folder))
+    else:
+        yield path
 
 
 @contextmanager
