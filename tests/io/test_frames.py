@@ -99,14 +99,22 @@ def test_a_video_keeps_its_depth(tmp_path):
         gcut.read(path)
 
 
-def test_a_phones_video_is_turned_upright(tmp_path):
+@pytest.mark.parametrize(
+    ("a", "b", "c", "d", "upright"),
+    [
+        (0, 1, -1, 0, np.rot90(STACK[:, 0], -1, axes=(1, 2))),
+        (-1, 0, 0, 1, STACK[:, 0, :, ::-1]),
+        (0, 1, 1, 0, STACK[:, 0].swapaxes(1, 2)),
+    ],
+)
+def test_a_phones_video_is_turned_upright(tmp_path, a, b, c, d, upright):
     pytest.importorskip("av")
     path = save_video(tmp_path / "a.mov", STACK[:, 0], "png", "gray")
     content = bytearray(path.read_bytes())
-    matrix = content.index(b"tkhd") + 44  # As for a phone that is held upright
-    content[matrix : matrix + 20] = np.array([0, 1 << 16, 0, -1 << 16, 0], ">i4").tobytes()
+    matrix = content.index(b"tkhd") + 44
+    content[matrix : matrix + 20] = (np.array([a, b, 0, c, d]) << 16).astype(">i4").tobytes()
     path.write_bytes(content)
-    assert np.array_equal(pixels(path)[..., 0], np.rot90(STACK[:, 0], -1, axes=(1, 2)))
+    assert np.array_equal(pixels(path)[..., 0], upright)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.avi", "a.mkv"])

@@ -54,5 +54,8 @@ def _raster(frame: av.VideoFrame) -> Raster:
     parts = frame.format.components
     is_grey, is_deep = len(parts) == 1 and not frame.format.has_palette, parts[0].bits > 8
     form = (("rgb24", "rgb48le"), ("gray", "gray16le"))[is_grey][is_deep]
-    samples = np.rot90(np.atleast_3d(frame.to_ndarray(format=form)), round(frame.rotation / 90))
+    samples = np.atleast_3d(frame.to_ndarray(format=form))
+    if frame.rotation:  # It leaves out whether the picture is also mirrored.
+        a, b, _, c, d, *_ = np.frombuffer(bytes(frame.side_data["DISPLAYMATRIX"]), "i4").tolist()
+        samples = np.rot90(samples[:: -1 if a * d < b * c else 1], round(frame.rotation / 90))
     return Raster(samples, "bands" if is_grey else "rgb")
