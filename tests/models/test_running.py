@@ -77,3 +77,9 @@ def test_a_device_that_is_not_installed_is_refused(monkeypatch, model):
     monkeypatch.setattr(sessions.onnxruntime, "get_available_providers", lambda: [CPU])
     with pytest.raises(gcut.OptionError, match="no cuda provider here"):
         gcut.segment(np.eye(9), Gcut(model=model, device="cuda"))
+
+
+def test_a_device_that_does_not_start_is_refused(monkeypatch):
+    monkeypatch.setattr(sessions, "providers", lambda device: [CPU])
+    with pytest.raises(gcut.OptionError, match="cannot start cuda"):
+        gcut.segment(np.eye(9), Gcut(device="cuda"))

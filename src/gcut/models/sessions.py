@@ -32,6 +32,9 @@ def session(graph: bytes, device: str, workers: int) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     opened = onnxruntime.InferenceSession(graph, options, providers(device))
     _open.add(opened)
+    # A provider whose drivers are missing is dropped, with no error.
+    if device in _PROVIDERS and _PROVIDERS[device] not in opened.get_providers():
+        raise OptionError(f"ONNX Runtime cannot start {device}: mend its drivers, or use the cpu")
     return opened
 
 
