@@ -1,45 +1,56 @@
-"""A series' labels, compressed in a temporary file, so that its length costs no memory."""
+"""A series' labels and rows, in a temporary file, so that its length costs no memory."""
 
 import os
+import pickle
 import tempfile
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import imagecodecs
 import numpy as np
 
 from gcut.io.atomic import writing
-from gcut.types.arrays import Int32
+from gcut.types.arrays import Array, Int32
 
 
 class Spool:
     """Frames of one shape. The file has no name, so not even a kill leaves it behind."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape, self._ends = shape, [0]
+        self.shape, self._starts = shape, list[int]()
         with writing(Path(tempfile.gettempdir())):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def __len__(self) -> int:
-        return len(self._ends) - 1
+        return len(self._starts)
 
     def __iter__(self) -> Iterator[Int32]:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, time: int) -> Int32:
-        self._file.seek(start := self._ends[time])
-        packed = self._file.read(self._ends[time + 1] - start)
-        return np.frombuffer(imagecodecs.zstd_decode(packed), np.int32).reshape(self.shape)
+        labels = imagecodecs.zstd_decode(self._entry(time)[0])
+        return np.frombuffer(labels, np.int32).reshape(self.shape)
 
-    def append(self, labels: Int32) -> None:
+    def append(self, labels: Int32, rows: dict[str, Array]) -> None:
+        """A table that grew in memory among the frames' arrays would fragment the heap."""
         with writing(Path(tempfile.gettempdir())):
-            self._file.seek(0, os.SEEK_END)
-            self._file.write(imagecodecs.zstd_encode(cast(bytes, labels), level=1))
+            self._starts.append(self._file.seek(0, os.SEEK_END))
+            pickle.dump((imagecodecs.zstd_encode(cast(bytes, labels), level=1), rows), self._file)
             self._file.flush()
-        self._ends.append(self._file.tell())
+
+    def columns(self) -> dict[str, Array]:
+        """The rows of all frames. Joining their tables at once would hold the whole twice."""
+        columns: dict[str, Array] = {}
+        for time in range(len(self)):
+            for name, more in self._entry(time)[1].items():
+                column = columns.get(name, np.empty(0, more.dtype))
+                columns[name] = column = column.astype(np.result_type(column, more), copy=False)
+                column.resize(len(column) + len(more), refcheck=False)
+                column[len(column) - len(more) :] = more
+        return columns
 
     def mapped(self) -> Int32:
         """All frames as one array, which the system reads from a file as it is used."""
@@ -47,3 +58,7 @@ class Spool:
             file.writelines(labels.data for labels in self)
             file.flush()
             return np.asarray(np.memmap(file, np.int32, "c", shape=(len(self), *self.shape)))
+
+    def _entry(self, time: int) -> Any:
+        self._file.seek(self._starts[time])
+        return pickle.load(self._file)

@@ -20,7 +20,6 @@ from gcut.tracking.choice import is_blank, segmented, shows_objects
 from gcut.tracking.following import follow_objects, follow_regions
 from gcut.tracking.linking import Linker
 from gcut.tracking.series import Series
-from gcut.types.arrays import Array
 from gcut.types.image import ChannelAxis, Image
 from gcut.types.method import Method, check
 
@@ -65,7 +64,6 @@ def track(
     check("rng", rng, int, low=0)
     source = frames_of(frames, bands, mask, channel_axis, spacing, series)
     segment_one = partial(segment, min_size=min_size, rng=rng, workers=workers)
-    columns: dict[str, Array] = {}
     with progress.only(_STAGE):
         results = segmented(source, find_method(method), segment_one)
         image, telling, results = _peek(results)
@@ -73,20 +71,11 @@ def track(
         follow = follow_objects if objects else follow_regions
         spool = Spool(image.shape)
         for frame in follow(results, Linker(len(image.shape), divides=objects)):
-            spool.append(relabel(frame.labels, np.append(0, frame.tracks.numbers).astype(np.int32)))
-            _extend(columns, frame.table)
+            numbers = np.append(0, frame.tracks.numbers).astype(np.int32)
+            spool.append(relabel(frame.labels, numbers), frame.table)
             progress.report(_STAGE, len(spool) / source.count if source.count else None)
     chosen = {k: v for k, v in telling.derived.items() if k.startswith(("model", "object_size"))}
-    return Series(image, objects, {**telling.settings, **chosen}, source, spool, columns)
-
-
-def _extend(columns: dict[str, Array], rows: dict[str, Array]) -> None:
-    """In place. Joining the frames' tables at the end would hold the whole twice."""
-    for name, more in rows.items():
-        column = columns.get(name, np.empty(0, more.dtype))
-        columns[name] = column = column.astype(np.result_type(column, more), copy=False)
-        column.resize(len(column) + len(more), refcheck=False)
-        column[len(column) - len(more) :] = more
+    return Series(image, objects, {**telling.settings, **chosen}, source, spool, spool.columns())
 
 
 def _peek(results: Iterator[Segmentation]) -> tuple[Image, Segmentation, Iterator[Segmentation]]:
