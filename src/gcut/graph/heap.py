@@ -27,9 +27,9 @@ def empty_heap(n_items: int) -> Heap:
 @kernel_part
 def set_cost(heap: Heap, item: int, cost: float) -> None:
     """Add an item, or change its cost."""
-    place = heap.places[item]
+    place = as_int(heap.places[item])
     if place < 0:
-        place = heap.size[0]
+        place = as_int(heap.size[0])
         heap.size[0] += 1
     _settle(heap, place, item, cost)
 
@@ -39,14 +39,13 @@ def remove(heap: Heap, item: int) -> None:
     place, last = heap.places[item], heap.size[0] - 1
     heap.places[item], heap.size[0] = -1, last
     if place != last:
-        _settle(heap, place, heap.items[last], heap.costs[last])
+        _settle(heap, as_int(place), as_int(heap.items[last]), heap.costs[last])
 
 
 @kernel_part
-def _settle(heap: Heap, start: int, item: int, cost: float) -> None:
-    """Put an item where it belongs, above or below the free place `start`."""
-    items, costs, places = heap.items, heap.costs, heap.places
-    place, size = as_int(start), heap.size[0]
+def _settle(heap: Heap, place: int, item: int, cost: float) -> None:
+    """Put an item where it belongs, above or below the free `place`."""
+    items, costs, places, size = heap.items, heap.costs, heap.places, heap.size[0]
     while place > 0:
         parent = (place - 1) // _BRANCHES
         if not _precedes(cost, item, costs[parent], items[parent]):

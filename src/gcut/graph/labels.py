@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from gcut.graph.disjoint_sets import number_sets, union
-from gcut.runtime.kernel import kernel, kernel_part
+from gcut.runtime.kernel import in_place_kernel, kernel, kernel_part
 from gcut.types.arrays import Array, Bool, Float64, Int32, Int64, as_planes, is_lazy
 
 
@@ -19,7 +19,8 @@ def connected_pieces(classes: Array, valid: Bool | None = None) -> tuple[Int32, 
     kind = np.int32 if np.can_cast(classes.dtype, np.int32) else np.int64
     used = np.ones(classes.shape, bool) if valid is None else valid
     arrays = np.require(classes, kind, ("C", "W")), np.require(used, None, ("C", "W")), pieces
-    numbers = _number_runs(*(as_planes(array, classes.ndim) for array in arrays))
+    numbers = np.empty(classes.size, np.int32)
+    numbers = numbers[: _number_runs(*(as_planes(each, classes.ndim) for each in arrays), numbers)]
     _look_up(pieces.reshape(-1), np.append(np.int32(-1), numbers), pieces.reshape(-1))
     return pieces, int(numbers.max(initial=-1)) + 1
 
@@ -87,11 +88,10 @@ def first_pixels(flat_labels: Int32, n_regions: int) -> Int64:
     return firsts
 
 
-@kernel
-def _number_runs(classes: Array, valid: Bool, runs: Int32) -> Int32:
-    """Number the stretches of rows that hold one class, and return the piece of each."""
-    depth, height, width = classes.shape
-    parents, n_runs = np.empty(classes.size, np.int32), 0
+@in_place_kernel
+def _number_runs(classes: Array, valid: Bool, runs: Int32, parents: Int32) -> int:
+    """Number and count the stretches of rows that hold one class. `parents` gets their pieces."""
+    (depth, height, width), n_runs = classes.shape, 0
     for line in range(depth * height):
         plane, row = divmod(line, height)
         own, used, numbers = classes[plane, row], valid[plane, row], runs[plane, row]
@@ -108,7 +108,7 @@ def _number_runs(classes: Array, valid: Bool, runs: Int32) -> Int32:
         if plane:
             _join_runs(parents, own, numbers, classes[plane - 1, row], runs[plane - 1, row])
     number_sets(parents[:n_runs])
-    return parents[:n_runs].copy()
+    return n_runs
 
 
 @kernel_part
@@ -121,7 +121,7 @@ def _join_runs(parents: Int32, own: Array, runs: Int32, beside: Array, others: I
                 union(parents, run, other)
 
 
-@kernel
+@in_place_kernel
 def _look_up(labels: Int32, table: Int32, result: Int32) -> None:
     for pixel in range(len(labels)):
         result[pixel] = table[np.uint32(labels[pixel] + 1)]

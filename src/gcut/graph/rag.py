@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.graph.offsets import strides
-from gcut.runtime.kernel import kernel
+from gcut.runtime.kernel import in_place_kernel, kernel
 from gcut.types.arrays import Array, Float64, Int32, Int64
 from gcut.types.graph import RegionGraph
 from gcut.types.image import Aspect
@@ -30,9 +30,15 @@ class Borders(NamedTuple):
 
 def find_borders(labels: Int32, n_regions: int) -> Borders:
     """Find the borders of a label image with any number of axes."""
-    flat = labels.reshape(-1)
-    axes = zip(labels.shape, strides(labels.shape).tolist(), strict=True)
-    cracks = np.concatenate([_cracks(flat, size, stride) for size, stride in axes])
+    flat, parts = labels.reshape(-1), []
+    for axis, stride in enumerate(strides(labels.shape).tolist()):
+        differs = np.empty(labels.shape, bool)
+        np.not_equal(flat[:-stride], flat[stride:], out=differs.reshape(-1)[:-stride])
+        differs.swapaxes(0, axis)[-1:] = False
+        firsts = np.flatnonzero(differs)
+        firsts = firsts[flat.take(firsts) | flat.take(firsts + stride) >= 0]
+        parts.append(np.column_stack([firsts, firsts + stride]))
+    cracks = np.concatenate(parts)
     edges, edge_of_crack = distinct_pairs(flat.take(cracks), n_regions)
     return Borders(edges, cracks, edge_of_crack)
 
@@ -59,7 +65,7 @@ def colour_graph(
 
 def area_graph(labels: Int32, n_regions: int) -> RegionGraph:
     """The graph whose only region sum is the area."""
-    return colour_graph(labels, n_regions, np.empty((*labels.shape, 0), np.uint8))
+    return colour_graph(labels, n_regions, np.empty((*labels.shape, 0)))
 
 
 def counts_and_sums(groups: Int32, n_groups: int, values: Array) -> Float64:
@@ -94,8 +100,8 @@ def contract_with_edges(graph: RegionGraph, group_of_region: Int32) -> tuple[Reg
 def distinct_pairs(pairs: Int32, n_nodes: int) -> tuple[Int32, Int32]:
     """The distinct unordered pairs, and each pair's place among them: -1 for a loop."""
     places = np.full(len(pairs), -1, np.int32)
-    distinct = np.empty_like(pairs)
-    count = _number_pairs(pairs, np.full(n_nodes, -1, np.int32), places, distinct)
+    distinct, older = np.empty_like(pairs), np.empty_like(places)
+    count = _number_pairs(pairs, np.full(n_nodes, -1, np.int32), older, places, distinct)
     return distinct[:count].copy(), places
 
 
@@ -114,32 +120,9 @@ def chained_ends(edges: Int32, n_nodes: int) -> tuple[Int32, Int32]:
     return first_end, next_end
 
 
-@kernel
-def _cracks(flat: Int32, size: int, stride: int) -> Int64:
-    """The cracks across one axis, which has `size` places `stride` apart."""
-    span = size * stride
-    count = 0
-    for start in range(0, len(flat), span):
-        before, after = flat[start : start + span - stride], flat[start + stride : start + span]
-        for place in range(len(before)):
-            count += (before[place] != after[place]) & (before[place] | after[place] >= 0)
-    cracks = np.empty((count + 1, 2), np.int64)
-    count = 0
-    for start in range(0, len(flat), span):
-        before, after = flat[start : start + span - stride], flat[start + stride : start + span]
-        for place in range(len(before)):
-            # Writing always and advancing sometimes is quicker than a branch.
-            cracks[count, 0] = start + place
-            count += (before[place] != after[place]) & (before[place] | after[place] >= 0)
-    for crack in range(count):
-        cracks[crack, 1] = cracks[crack, 0] + stride
-    return cracks[:count]
-
-
-@kernel
-def _number_pairs(pairs: Int32, newest: Int32, places: Int32, distinct: Int32) -> int:
+@in_place_kernel
+def _number_pairs(pairs: Int32, newest: Int32, older: Int32, places: Int32, distinct: Int32) -> int:
     """Chain the distinct pairs of each higher node, whose lists stay short in raster order."""
-    older = np.empty(len(pairs), np.int32)
     count = 0
     for pair in range(len(pairs)):
         low, high = min(pairs[pair, 0], pairs[pair, 1]), max(pairs[pair, 0], pairs[pair, 1])
@@ -157,7 +140,7 @@ def _number_pairs(pairs: Int32, newest: Int32, places: Int32, distinct: Int32) -
     return count
 
 
-@kernel
+@in_place_kernel
 def _add_rows(groups: Int32, values: Array, sums: Float64) -> None:
     """Run by run, which keeps each sum in a register."""
     start = stop = np.uint64(0)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from gcut.graph.heap import Heap, empty_heap, remove, set_cost
-from gcut.runtime.kernel import as_int, kernel, kernel_part
+from gcut.runtime.kernel import as_int, in_place_kernel, kernel_part
 from gcut.types.arrays import Float64, Int32
 from gcut.types.graph import RegionGraph
 
@@ -50,17 +50,17 @@ def merge_by_heap(graph: RegionGraph, rule: MergeRule, exact_degree: int) -> tup
     return taken[:done], np.maximum.accumulate(costs[:done])
 
 
-@kernel
+@in_place_kernel
 def _enter(
     graph: RegionGraph, rule: MergeRule, links: _Links, heap: Heap, start: int, stop: int
 ) -> None:
     for edge in range(start, stop):
         for side in range(2):
-            _attach(links, graph.edges[edge, side], 2 * edge + side)
+            _attach(links, as_int(graph.edges[edge, side]), 2 * edge + side)
         set_cost(heap, edge, rule.merge_cost(graph, edge))
 
 
-@kernel
+@in_place_kernel
 def _merge_some(
     graph: RegionGraph,
     rule: MergeRule,
@@ -74,7 +74,7 @@ def _merge_some(
     areas, count = graph.region_sums[:, 0], 0
     while heap.size[0] and count < len(taken):
         edge, cost = as_int(heap.items[0]), heap.costs[0]
-        kept, gone = graph.edges[edge, 0], graph.edges[edge, 1]
+        kept, gone = as_int(graph.edges[edge, 0]), as_int(graph.edges[edge, 1])
         if areas[kept] != links.updated_areas[kept] or areas[gone] != links.updated_areas[gone]:
             cost = rule.merge_cost(graph, edge)
             set_cost(heap, edge, cost)
@@ -88,9 +88,9 @@ def _merge_some(
         _add_row(graph.region_sums, kept, gone)
         has_grown = areas[kept] >= _UPDATE_GROWTH * links.updated_areas[kept]
         update_all = has_grown or links.degrees[kept] <= exact_degree
-        end = links.first[gone]
+        end = as_int(links.first[gone])
         while end >= 0:
-            following = links.following[end]
+            following = as_int(links.following[end])
             if heap.places[end >> 1] >= 0:
                 changed = _hand_over(graph, links, heap, end, kept)
                 if not update_all:
@@ -109,7 +109,7 @@ def _merge_some(
 def _hand_over(graph: RegionGraph, links: _Links, heap: Heap, end: int, heir: int) -> int:
     """Move an edge's end to `heir`, or add it to the heir's like edge. Return the edge left."""
     edge, side = end >> 1, end & 1
-    near, far = heir, graph.edges[edge, 1 - side]
+    near, far = heir, as_int(graph.edges[edge, 1 - side])
     if links.degrees[far] < links.degrees[near]:
         near, far = far, near
     twin = _next_live(links.first, near, links, heap)
@@ -130,7 +130,7 @@ def _next_live(pointers: Int32, index: int, links: _Links, heap: Heap) -> int:
     end = pointers[index]
     while end >= 0 and heap.places[end >> 1] < 0:
         end = pointers[index] = links.following[end]
-    return int(end)
+    return as_int(end)
 
 
 @kernel_part

@@ -11,7 +11,7 @@ from gcut.hierarchy.pair_features import (
     describe_pair,
 )
 from gcut.runtime.kernel import kernel_method, kernel_part
-from gcut.runtime.simd import WIDTH, load, maximum, multiply_add, store
+from gcut.runtime.simd import WIDTH, load, maximum, multiply_add, store, total, zeros
 from gcut.types.arrays import Array, Float32
 from gcut.types.graph import RegionGraph
 from gcut.types.model import N_HIDDEN, RuleWeights
@@ -66,14 +66,13 @@ def _dense(inputs: Float32, layer: Float32, outputs: Float32) -> None:
         s1 = multiply_add(value, load(layer, row + WIDTH), s1)
         s2 = multiply_add(value, load(layer, row + 2 * WIDTH), s2)
         s3 = multiply_add(value, load(layer, row + 3 * WIDTH), s3)
-    for block, total in enumerate((s0, s1, s2, s3)):
-        store(outputs, block * WIDTH, maximum(total, 0))
+    for block, sums in enumerate((s0, s1, s2, s3)):
+        store(outputs, block * WIDTH, maximum(sums, 0))
 
 
 @kernel_part
 def _output(hidden: Float32, layer: Float32) -> np.float32:
-    evens, odds = layer[N_HIDDEN], np.float32(0)
-    for index in range(0, N_HIDDEN, 2):
-        evens += hidden[index] * layer[index]
-        odds += hidden[index + 1] * layer[index + 1]
-    return np.float32(evens + odds)
+    sums = zeros()
+    for start in range(0, N_HIDDEN, WIDTH):
+        sums = multiply_add(load(hidden, start), load(layer, start), sums)
+    return np.float32(total(sums) + layer[N_HIDDEN])

@@ -79,8 +79,8 @@ def describe_pair(
     small, large = graph.edges[edge, 0], graph.edges[edge, 1]
     if sums[small, column.AREA] > sums[large, column.AREA]:
         small, large = large, small
-    _describe_region(sums, small, statistics, features, 0)
-    _describe_region(sums, large, statistics, features, _N_OWN)
+    for side in range(2):
+        _describe_region(sums, large if side else small, statistics, features, side * _N_OWN)
 
     per_small, per_large = 1 / sums[small, column.AREA], 1 / sums[large, column.AREA]
     brightness_gap = colour_gap = embedding_gap = 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from gcut.graph.rag import Borders, counts_and_sums, find_borders
 from gcut.models.prediction import Prediction
-from gcut.runtime.kernel import as_int, kernel
+from gcut.runtime.kernel import as_int, in_place_kernel
 from gcut.runtime.threads import thread_map
 from gcut.types.arrays import Float32, Float64, Int32, Int64, UInt8, as_planes
 from gcut.types.graph import RegionGraph
@@ -32,6 +32,8 @@ def superpixel_graph(
     def sum_borders() -> None:
         borders = find_borders(superpixels, n_superpixels)
         found.append(RegionGraph(borders.edges, region_sums, border_sums(borders, colours, maps)))
+
+    def sum_maps() -> None:
         for column, values in enumerate(maps[1:, ..., None], FOREGROUND):
             region_sums[:, column] = counts_and_sums(superpixels, n_superpixels, values)[:, 1]
 
@@ -46,7 +48,7 @@ def superpixel_graph(
                     labels, normalised, edges, patches, n_embedding, patch_size, region_sums, place
                 )
 
-    thread_map(lambda task: task(), [sum_regions, sum_borders], workers)
+    thread_map(lambda task: task(), [sum_regions, sum_borders, sum_maps], workers)
     return found[0]
 
 
@@ -69,7 +71,7 @@ def mean_colours(region_sums: Float64, n_bands: int) -> Float64:
     return region_sums[:, BANDS : BANDS + n_bands] / region_sums[:, AREA, None]
 
 
-@kernel
+@in_place_kernel
 def _sum_regions(
     superpixels: Int32,
     colours: UInt8,
@@ -130,7 +132,7 @@ def _sum_regions(
             first = end
 
 
-@kernel
+@in_place_kernel
 def _sum_borders(
     cracks: Int64, edge_of_crack: Int32, colours: UInt8, maps: Float32, sums: Float64
 ) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.measure.tally import group_by, local_labels
-from gcut.runtime.kernel import kernel, kernel_part
+from gcut.runtime.kernel import in_place_kernel, kernel_part
 from gcut.types.arrays import Array, Bool, Float64, Int32, Int64, as_planes
 from gcut.types.runs import expand_runs, find_runs
 from gcut.types.strips import row_strips
@@ -101,7 +101,7 @@ def medians(labels: Int32, n_regions: int, pixels: Array, valid: Bool | None = N
     return found
 
 
-@kernel
+@in_place_kernel
 def _add_runs(labels: Int32, values: Float64, moments: Float64) -> None:
     stop = 0
     while stop < len(labels):

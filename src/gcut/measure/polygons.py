@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gcut.graph.labels import connected_pieces
-from gcut.runtime.kernel import kernel, kernel_part
+from gcut.runtime.kernel import in_place_kernel, kernel_part
 from gcut.types.arrays import Array, Bool, Int32, Int64
 from gcut.types.image import Georeference
 from gcut.types.runs import expand_runs
@@ -120,7 +120,7 @@ def _trace(labels: Int32, with_nodes: bool) -> Polygons:
     return Polygons(present, corners[places], limits, np.append(0, n_rings.cumsum()))
 
 
-@kernel
+@in_place_kernel
 def _trace_rows(
     labels: Int32,
     rows: tuple[int, int],

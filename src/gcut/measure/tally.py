@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gcut.graph.rag import distinct_pairs
-from gcut.runtime.kernel import kernel, kernel_part
+from gcut.runtime.kernel import as_int, in_place_kernel, kernel_part
 from gcut.types.arrays import Array, Float64, Int32, Int64
 from gcut.types.runs import renumbered
 from gcut.types.strips import row_strips
@@ -141,7 +141,7 @@ def _tally(local: Int32, labels: Int64, origin: Sequence[int], rim: int) -> Tall
     return Tally(labels[seen], counts, indices, scatter, starts, stops, links, labels[pairs])
 
 
-@kernel
+@in_place_kernel
 def _add_runs(
     labels: Int32,
     strip: tuple[int, int, int, int],
@@ -154,7 +154,7 @@ def _add_runs(
     """Add some rows of a plane, less their rim. Return how many pairs were noted."""
     plane, top, bottom, rim = strip
     depth, height, width = labels.shape
-    n_pairs = 0
+    n_pairs = as_int(0)
     for row in range(top, bottom):
         line, stop = labels[plane, row], rim
         while stop < width - rim:

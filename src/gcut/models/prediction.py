@@ -8,6 +8,7 @@ import numpy as np
 from gcut.models.network import PATCH_SIZE, Network, Outputs
 from gcut.types.arrays import Float32, UInt8
 from gcut.types.cues import Cues
+from gcut.types.strips import row_strips
 
 
 class Prediction(NamedTuple):
@@ -36,8 +37,9 @@ class Prediction(NamedTuple):
     def of(cls, outputs: Outputs) -> Self:
         """This takes the logits' memory."""
         maps = outputs.logits
-        np.exp(np.minimum(maps, 30, out=maps), out=maps)
-        maps /= 1 + maps
+        for rows in row_strips(maps.shape[1], maps[:, 0].size, most=1 << 16):
+            odds = np.exp(np.minimum(maps[:, rows], 30))
+            np.divide(odds, 1 + odds, out=maps[:, rows])
         if "embedding" in outputs.patches:
             return cls(maps, outputs.patches["embedding"])
         grid = (-(-side // 256) for side in maps.shape[1:])

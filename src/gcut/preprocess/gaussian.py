@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcut.runtime.kernel import kernel
+from gcut.runtime.kernel import in_place_kernel
 from gcut.types.arrays import Array, Float32
 
 
@@ -17,14 +17,14 @@ def blurred(values: Array, widths: Sequence[float], tails: float = 4) -> Float32
             taps = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
             lines = result.reshape(math.prod(values.shape[:axis]), -1)
             stride = math.prod(values.shape[axis + 1 :])
-            result = _convolved(lines, stride, (taps / taps.sum()).astype(np.float32))
+            result = np.zeros(lines.shape, np.float32)
+            _convolve(lines, stride, (taps / taps.sum()).astype(np.float32), result)
     return result.reshape(values.shape)
 
 
-@kernel
-def _convolved(lines: Float32, stride: int, taps: Float32) -> Float32:
+@in_place_kernel
+def _convolve(lines: Float32, stride: int, taps: Float32, result: Float32) -> None:
     """Each line holds the places along one axis, with `stride` values at each."""
-    result = np.zeros(lines.shape, np.float32)
     size, reach = lines.shape[1] // stride, len(taps) // 2
     for line in range(len(lines)):
         place = 0
@@ -38,4 +38,3 @@ def _convolved(lines: Float32, stride: int, taps: Float32) -> Float32:
                 for at in range(len(target)):
                     target[at] += share * source[at]
             place += count
-    return result

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gcut.runtime.kernel import kernel
+from gcut.runtime.kernel import in_place_kernel
 from gcut.types.arrays import Array, Bool, UInt8, as_planes
 
 
@@ -34,9 +34,10 @@ class PyramidLevel(NamedTuple):
         shape = [-(-size // side) for size, side in zip(self.shape, sides, strict=True)]
         means, is_used = np.empty((*shape, self.colours.shape[-1]), np.uint8), np.empty(shape, bool)
         colours, valid = (as_planes(np.ascontiguousarray(a), n_axes) for a in (self.colours, valid))
-        _average(
-            colours, valid, as_planes(means, n_axes), as_planes(is_used, n_axes), (1, *sides)[-3:]
-        )
+        rows = colours.reshape(*colours.shape[:2], -1)
+        sums, counts = (np.zeros(each.shape[2], np.uint32) for each in (rows, valid))
+        results = as_planes(means, n_axes), as_planes(is_used, n_axes)
+        _average(rows, valid, sums, counts, *results, (1, *sides)[-3:])
         return type(self)(means, None if is_used.all() else is_used)
 
 
@@ -62,18 +63,23 @@ def filled(values: Array, valid: Bool | None) -> Array:
     return result
 
 
-@kernel
+@in_place_kernel
 def _average(
-    colours: UInt8, valid: Bool, means: UInt8, is_used: Bool, sides: tuple[int, ...]
+    rows: UInt8,
+    valid: Bool,
+    sums: Array,
+    counts: Array,
+    means: UInt8,
+    is_used: Bool,
+    sides: tuple[int, ...],
 ) -> None:
     """Add up the lines of one row of blocks, and then each block's stretch of the sum."""
-    depth, height, width, n_bands = colours.shape
-    sums, counts = np.zeros(width * n_bands, np.uint32), np.zeros(width, np.uint32)
+    (depth, height, width), n_bands = valid.shape, means.shape[3]
     for line in range(means.shape[0] * means.shape[1]):
         plane, row = divmod(line, means.shape[1])
         for z in range(plane * sides[0], min((plane + 1) * sides[0], depth)):
             for y in range(row * sides[1], min((row + 1) * sides[1], height)):
-                values, used = colours[z, y].reshape(-1), valid[z, y]
+                values, used = rows[z, y], valid[z, y]
                 for place in range(len(sums)):
                     sums[place] += values[place]
                 for place in range(width):

@@ -8,7 +8,7 @@ import hashlib
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,6 +17,7 @@ import numpy as np
 import platformdirs
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.types.containers import BaseNamedTuple
 from numba.extending import overload_method
@@ -34,19 +35,24 @@ _IMPORT = re.compile(r"\nfrom gcut\.([\w.]+) import (\([^)]*|.*)")
 as_int = cast(Callable[[Any], int], np.int64)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, counts_references: bool = True) -> Function:
     """Compile `function` on first use, keep it on disk, and run it without the GIL.
 
     A kernel that Python calls returns a scalar or one array, or fills its caller's arrays:
     Ctrl-C crashes the process while Numba builds a tuple. Calls should last under 100 ms.
     """
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, _nrt=counts_references, **_OPTIONS)(function)
     shared_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_cache_folder())
     with suppress(RuntimeError):  # Nowhere is writable, so each process compiles.
         dispatcher._cache = _QuickCache(function)
     numba.config.CACHE_DIR = shared_folder
     return cast(Function, dispatcher)
+
+
+def in_place_kernel(function: Function) -> Function:
+    """A kernel that neither makes nor returns arrays, which is quicker to compile."""
+    return kernel(function, counts_references=False)
 
 
 def kernel_part(function: Function) -> Function:
@@ -60,24 +66,18 @@ def kernel_part(function: Function) -> Function:
 
 def kernel_method(method: Function) -> Function:
     """Let kernels call this method of a named tuple, so that one kernel serves several rules."""
-    _overload_method(method.__name__)
+    if method.__name__ not in {other.__name__ for other in _METHODS}:
+        choose = wraps(method)(lambda *types: _method_of(types[0], method.__name__))
+        options = _OPTIONS | {"_nrt": False}
+        overload_method(BaseNamedTuple, method.__name__, strict=False, jit_options=options)(choose)
     _METHODS.add(method)
     return method
 
 
-@cache
-def _overload_method(name: str) -> None:
-    def choose(self: Any, *arguments: Any) -> Any:
-        function = getattr(self.instance_class, name)
-        assert function in _METHODS, "without @kernel_method, an edit would leave the cache stale"
-        method = kernel_part(function)
-
-        def call(self: Any, *arguments: Any) -> Any:
-            return method(self, *arguments)
-
-        return call
-
-    overload_method(BaseNamedTuple, name, jit_options={"_nrt": False})(choose)
+def _method_of(named_tuple: Any, name: str) -> Any:
+    method = getattr(named_tuple.instance_class, name)
+    assert method in _METHODS, "without @kernel_method, an edit would leave the cache stale"
+    return method
 
 
 def compiled_sources(package: Path) -> dict[Path, str]:
@@ -107,6 +107,13 @@ def _cache_folder() -> Path:
     return Path(root, digest.hexdigest()[:16])
 
 
+class _WithoutCallees(CompileResult):  # type: ignore[misc]
+    """Only a function that Python calls reads its globals. Its callees' would be imported too."""
+
+    def _find_referenced_environments(self) -> list[Any]:
+        return []
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Loads a kernel without first importing all of the compiler and SciPy, as Numba does."""
 
@@ -116,6 +123,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        compiled = _WithoutCallees(*compiled)
         with suppress(OSError):  # On a full disk the run goes on, and the next one compiles again.
             super().save_overload(signature, compiled)
 

@@ -22,6 +22,11 @@ _vector = _Vector("Vector")
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def _zeros(_: Any) -> Any:
+    """`zeros()`."""
+    return _vector(), lambda *_: _VECTOR(None)
+
+
 def _load(_: Any, array: Any, offset: Any) -> Any:
     """`load(array, offset)`: the floats from a flat offset into a contiguous array."""
 
@@ -95,4 +100,4 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 load, store, multiply_add, maximum = map(intrinsic, (_load, _store, _multiply_add, _maximum))
-up_to_one, total = map(intrinsic, (_up_to_one, _total))
+zeros, up_to_one, total = map(intrinsic, (_zeros, _up_to_one, _total))

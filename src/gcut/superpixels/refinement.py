@@ -5,15 +5,16 @@ References
 J. Besag, "On the statistical analysis of dirty pictures", J. R. Stat. Soc. B 48(3), 1986.
 """
 
-from functools import cache, partial
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from gcut.runtime.kernel import as_int, kernel, kernel_part
+from gcut.graph.offsets import strides
+from gcut.runtime.kernel import as_int, in_place_kernel, kernel_part
 from gcut.runtime.threads import thread_map
-from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8, as_planes
+from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8
 
 _SMOOTHNESS = {2: 0.8, 3: 0.5}  # What a like neighbour is worth in log likelihood, by axes
 _LEAST_VARIANCE = 4.0
@@ -57,13 +58,13 @@ def refine_boundaries(
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
     band_size = max(_BAND_SIZE // superpixels[0].size, 2) * superpixels[0].size
     bands = np.split(pixels, pixels.searchsorted(range(band_size, superpixels.size, band_size)))
-    arrays = as_planes(seen, superpixels.ndim), colours.reshape(superpixels.size, -1), models
-    sweep = partial(
-        _sweep,
-        *arrays,
-        _ring(superpixels.ndim)._replace(least_gain=least_gain),
-        np.zeros(superpixels.size, bool),
-    )
+    shape, flat = (1, *seen.shape)[-3:], (seen.reshape(-1), colours.reshape(seen.size, -1))
+    ring = _ring(superpixels.ndim)._replace(least_gain=least_gain)
+    jumps, is_settled = ring.steps @ strides(shape), np.zeros(superpixels.size, bool)
+
+    def sweep(band: Int64) -> None:
+        _sweep(shape, *flat, models, ring, jumps, np.empty_like(jumps, np.int32), is_settled, band)
+
     for _ in range(n_sweeps):
         for apart in (bands[::2], bands[1::2]):  # These do not touch, so their order is free.
             thread_map(sweep, apart, workers)
@@ -100,7 +101,7 @@ def _ring(n_axes: int) -> _Ring:
     return _Ring(steps, links, len(faces), _SMOOTHNESS[n_axes])
 
 
-@kernel
+@in_place_kernel
 def _sum_alternate(superpixels: Int32, colours: UInt8, sums: Float64) -> None:
     height, width = superpixels.shape
     for row in range(height):
@@ -115,16 +116,20 @@ def _sum_alternate(superpixels: Int32, colours: UInt8, sums: Float64) -> None:
                 sums[superpixel, _VARIANCE] += squares
 
 
-@kernel
+@in_place_kernel
 def _sweep(
-    planes: Int32, colours: UInt8, models: Float64, ring: _Ring, is_settled: Bool, pixels: Int64
+    shape: tuple[int, ...],
+    superpixels: Int32,
+    colours: UInt8,
+    models: Float64,
+    ring: _Ring,
+    jumps: Int64,
+    around: Int32,
+    is_settled: Bool,
+    pixels: Int64,
 ) -> None:
     """A pixel that stays is settled until one in its ring moves."""
-    depth, height, width = planes.shape
-    superpixels, steps, n_faces = planes.reshape(-1), ring.steps, ring.n_faces
-    around, jumps = np.empty(len(steps), np.int32), np.empty(len(steps), np.int64)
-    for place in range(len(steps)):
-        jumps[place] = (steps[place, 0] * height + steps[place, 1]) * width + steps[place, 2]
+    (depth, height, width), steps, n_faces = shape, ring.steps, ring.n_faces
     start = plane = row = -width
     for pixel in pixels:
         if is_settled[pixel]:
@@ -147,7 +152,7 @@ def _sweep(
             for place in range(len(steps)):
                 z, y, x = plane + steps[place, 0], row + steps[place, 1], column + steps[place, 2]
                 is_there = 0 <= z < depth and 0 <= y < height and 0 <= x < width
-                around[place] = planes[z, y, x] if is_there else -1
+                around[place] = superpixels[pixel + jumps[place]] if is_there else -1
         own_misfit, own_support = _misfit(colours, pixel, models, own), _count(around, own)
         best, best_gain, tried = own, ring.least_gain, own
         for place in range(n_faces):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcut.runtime.kernel import kernel
+from gcut.runtime.kernel import in_place_kernel
 from gcut.types.arrays import Bool, Float32, Int32, as_planes
 
 # Fainter edges than this count as a plateau, or each ripple in them would make a superpixel.
@@ -39,7 +39,7 @@ def _dimples(size: int, middle: float) -> Float32:
     return np.asarray(_BASE_HEIGHT * (0.5 + 0.01 * np.abs(phases - 0.5)), np.float32)
 
 
-@kernel
+@in_place_kernel
 def _smooth(framed: Float32, row_base: Float32, column_base: Float32, heights: Float32) -> None:
     """A 3 x 3 binomial blur of one plane, which takes out the network's 2 x 2 pattern."""
     for row in range(len(row_base)):
@@ -52,7 +52,7 @@ def _smooth(framed: Float32, row_base: Float32, column_base: Float32, heights: F
             result[middle] = max(total / np.float32(16), row_base[row] + column_base[left])
 
 
-@kernel
+@in_place_kernel
 def _point_downhill(framed: Float32, downhill: Int32) -> None:
     """Each pixel's lowest neighbour, or itself. Between equals, pixels point to earlier ones."""
     depth, height, width = downhill.shape
@@ -80,7 +80,7 @@ def _point_downhill(framed: Float32, downhill: Int32) -> None:
             result[column] = line * width + column + step if here[column + 1] < np.inf else -1
 
 
-@kernel
+@in_place_kernel
 def _follow(pointers: Int32) -> int:
     """Replace each pointer by the number of the basin that it leads to, and count the basins."""
     # A finished pixel holds -2 - its basin.

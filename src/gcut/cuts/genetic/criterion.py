@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gcut.runtime.kernel import kernel
-from gcut.types.arrays import Float32, Float64, Int32
+from gcut.runtime.kernel import in_place_kernel
+from gcut.types.arrays import Array, Float32, Float64, Int32
 
 
 class Criterion(NamedTuple):
@@ -34,20 +34,26 @@ class Criterion(NamedTuple):
 
     def lines(self, partitions: Int32) -> Float64:
         """The slope and offset of each row of regions."""
-        lines = _lines(self.affinities, self.sizes, self.edges, self.is_ratio, partitions)
+        n, lines = len(self.sizes), np.empty((len(partitions), 2))
+        squares = (np.empty((n, n), kind) for kind in (np.float32, np.uint32, np.bool_))
+        room = *squares, np.empty(n), np.empty(n, np.int32)
+        _lines(self.affinities, self.sizes, self.edges, self.is_ratio, partitions, room, lines)
         lines[:, 0] += self.region_penalty * self.sizes.sum() * partitions.max(axis=1)
         return lines
 
 
-@kernel
+@in_place_kernel
 def _lines(
-    affinities: Float32, sizes: Float64, edges: Int32, is_ratio: bool, partitions: Int32
-) -> Float64:
-    n = len(sizes)
-    lines = np.empty((len(partitions), 2))
-    pulls = np.empty((n, n), np.float32)  # Of each region on each component: sum of size * w.
-    region_sizes, n_neighbours = np.empty(n), np.empty(n, np.int32)
-    neighbours, touches = np.empty((n, n), np.uint32), np.empty((n, n), np.bool_)
+    affinities: Float32,
+    sizes: Float64,
+    edges: Int32,
+    is_ratio: bool,
+    partitions: Int32,
+    room: tuple[Array, ...],
+    lines: Float64,
+) -> None:
+    """A region's pull on a component is the sum of size * w over the region's components."""
+    n, (pulls, neighbours, touches, region_sizes, n_neighbours) = len(sizes), room
     for row in range(len(partitions)):
         regions, n_regions = partitions[row], 0
         for component in range(n):
@@ -82,4 +88,3 @@ def _lines(
             offset += 0.0 if is_ratio else sizes[component] * intra
         # Eq. 9 is undefined for one region, which would otherwise always have the least ratio.
         lines[row, 0], lines[row, 1] = np.inf if is_ratio and n_regions == 1 else slope, offset
-    return lines

@@ -8,26 +8,28 @@ import numpy as np
 
 from gcut.graph.disjoint_sets import find, number_sets, union
 from gcut.graph.rag import chained_ends
-from gcut.runtime.kernel import kernel
+from gcut.runtime.kernel import in_place_kernel, kernel
 from gcut.types.arrays import Bool, Float64, Int32
 
 
-@kernel
 def split_tree(merges: Int32, chromosomes: Bool) -> Int32:
     """Make a tree's merges in order, except those that would bring two seeds together."""
     regions = np.empty(chromosomes.shape, np.int32)
-    has_seed = np.empty(chromosomes.shape[1], np.bool_)
-    for chromosome in range(len(chromosomes)):
-        parents = regions[chromosome]
-        for component in range(len(parents)):
-            parents[component], has_seed[component] = component, chromosomes[chromosome, component]
+    regions[:] = np.arange(chromosomes.shape[1])
+    _split_tree(merges, chromosomes.copy(), regions)
+    return regions
+
+
+@in_place_kernel
+def _split_tree(merges: Int32, seeds: Bool, regions: Int32) -> None:
+    for chromosome in range(len(seeds)):
+        parents, has_seed = regions[chromosome], seeds[chromosome]
         for step in range(len(merges)):
             first, second = find(parents, merges[step, 0]), find(parents, merges[step, 1])
             if not (has_seed[first] and has_seed[second]):
                 has_seed[min(first, second)] = has_seed[first] or has_seed[second]
                 union(parents, first, second)
         number_sets(parents)
-    return regions
 
 
 @kernel
