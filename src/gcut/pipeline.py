@@ -8,6 +8,7 @@ from os import PathLike
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gcut.graph.labels import region_areas
 from gcut.hierarchy.partitions import without_small_regions
 from gcut.hierarchy.subdivision import down_to_count
 from gcut.io.limits import MAX_PIXELS
@@ -191,12 +192,12 @@ def _survey(image: Image, tile: Tile) -> tuple[Survey, bool]:
 
 
 def _leaf_areas(hierarchy: Hierarchy, tiler: Tiler) -> Float64:
-    leaves, areas = Image(hierarchy.leaves[..., None]), np.zeros(hierarchy.n_leaves + 1)
+    leaves, areas = Image(hierarchy.leaves[..., None]), np.zeros(hierarchy.n_leaves)
     for present, counts in tiler.map(_count_labels, leaves, "measuring"):
         areas[present] += counts
-    return areas[:-1]
+    return areas
 
 
 def _count_labels(labels: Image, tile: Tile) -> tuple[Array, Array]:
-    counts = np.bincount(labels.pixels.ravel() + 1)
-    return np.flatnonzero(counts) - 1, counts[counts > 0]
+    areas = region_areas(labels.pixels.ravel(), int(labels.pixels.max()) + 1)
+    return np.flatnonzero(areas), areas[areas > 0]

@@ -293,8 +293,8 @@ def _as_micrograph(looks: Array, rng: Random, most_mottle: float = 0.25) -> Arra
     return -pixels if rng.random() < 0.25 else pixels
 
 
-def as_jpeg(pixels: Array, rng: Random, least_quality: int = 70) -> Array:
+def as_jpeg(pixels: Array, rng: Random, least_quality: int = 70, best: int = 96) -> Array:
     file = io.BytesIO()
     picture = PIL.Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
-    picture.save(file, "JPEG", quality=int(rng.integers(least_quality, 97)))
+    picture.save(file, "JPEG", quality=int(rng.integers(least_quality, best + 1)))
     return np.atleast_3d(np.asarray(PIL.Image.open(file)))

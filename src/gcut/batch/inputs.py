@@ -8,9 +8,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from gcut.batch.records import is_output, shared_depth
+from gcut.batch.records import is_output
 from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
+from gcut.io.naming import n_shared
 from gcut.io.search import is_searched, is_store, real_path, walk
 
 
@@ -73,7 +74,7 @@ def find_inputs(
         if not (wanted or guesses or (holds_outputs and len(places) > 1)):
             found.problems.append(f"{place}: no {noun} were found there")
 
-    depth = shared_depth(list({root for _, root in taken.values()}))
+    depth = n_shared({root.parts for _, root in taken.values()})
     for absolute, (item, root) in sorted(taken.items()):
         below = absolute.parent.parts[depth if depth > 1 else len(root.parts) :]
         found.inputs.append(item._replace(subfolder=Path(*below)))

@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gcut.io.folders import content_digest, files_in
+from gcut.io.naming import n_shared
 from gcut.io.outputs import OUTPUTS
 from gcut.io.side_files import files_read_with
 from gcut.types.model_choice import ModelChoice
@@ -82,14 +82,8 @@ def is_output(path: Path) -> bool:
 def place_of(path: Path, folder: Path) -> str:
     """Where `path` lies as seen from `folder`, so that the two may be moved together."""
     parent, folder = path.parent.resolve(), folder.resolve()
-    depth = shared_depth([parent, folder])
+    depth = n_shared([parent.parts, folder.parts])
     return digest([len(folder.parts) - depth, *parent.parts[depth:], path.name])
-
-
-def shared_depth(folders: Sequence[Path]) -> int:
-    """How many leading parts all the folders share. They may lie on different drives."""
-    levels = zip(*(folder.parts for folder in folders), strict=False)
-    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
 def digest(content: Any) -> str:

@@ -14,7 +14,7 @@ from gcut.evaluation.bsds import read_truths
 from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.outputs import OUTPUTS
 from gcut.io.reading import read, read_labels
-from gcut.io.search import is_searched, walk
+from gcut.io.search import files_at, is_searched
 from gcut.metrics import (
     BoundaryScores,
     RegionScores,
@@ -176,21 +176,14 @@ def _stem(path: Path) -> str:
 
 def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, list[Path]]:
     """A file, or the files of those types in a folder and below it, by name."""
-    if not place.exists():
-        raise InputError(f"{place}: there is no such file or folder")
-    if not is_searched(place):
-        return {_name(place): [place]}
-    problems: list[str] = []
-    paths = sorted(path for path in walk(place, problems) if path.suffix.lower() in suffixes)
-    if problems:
-        raise InputError(problems[0])
+    paths = files_at(place, lambda path: path.suffix.lower() in suffixes)
     own = [path for path in paths if _stem(path).endswith(_OWN_LABELS)]
     others = [path for path in paths if not _stem(path).endswith(_OWN_LABELS)]
     if own:
         others = [path for path in others if not path.name.endswith(_OWN_PICTURES)]
     named = defaultdict(list)
     for path in (own or others) if prefer_own else (others or own):
-        named[(path.parent.relative_to(place) / _name(path)).as_posix()].append(path)
+        named[(paths[path] / _name(path)).as_posix()].append(path)
     if not named:
         raise InputError(f"{place} holds no {', '.join(sorted(suffixes))} files")
     return dict(named)

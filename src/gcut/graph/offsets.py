@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from gcut.types.arrays import Int64
+from gcut.types.arrays import Array, Bool, Int64
 from gcut.types.image import Aspect
 
 Offset = tuple[int, ...]
@@ -76,3 +76,14 @@ def moved(window: Window, offset: Offset) -> Window:
 def face_ends(shape: tuple[int, ...]) -> list[tuple[Window, Window]]:
     """For each axis, the pixels before and behind the cracks across it."""
     return [ends(offset, shape) for offset in face_offsets(len(shape))]
+
+
+def beside_another(labels: Array, n_axes: int = 0, reaches: tuple[int, ...] = (1,)) -> Bool:
+    """Which pixels have another label so many steps away, along any axis or the last `n_axes`."""
+    is_beside = np.zeros(labels.shape, bool)
+    for axis, reach in product(range(-(n_axes or labels.ndim), 0), reaches):
+        marks, along = is_beside.swapaxes(0, axis), labels.swapaxes(0, axis)
+        differs = along[reach:] != along[:-reach]
+        marks[reach:] |= differs
+        marks[:-reach] |= differs
+    return is_beside

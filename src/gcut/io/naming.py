@@ -1,7 +1,8 @@
 """What instruments put in their files' names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 from gcut.types.errors import OptionError
@@ -55,3 +56,8 @@ def stem_of(path: Path) -> str:
 def without_noise(stem: str) -> str:
     """A name without the parts that differ between an image's files but do not name the band."""
     return _NOISE.sub("", stem).rstrip("_") or stem
+
+
+def n_shared(names: Iterable[Sequence[str]]) -> int:
+    """How many leading parts all the names share."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*names, strict=False))))

@@ -2,10 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gcut.io.folders import is_zarr
+from gcut.types.errors import InputError
 
 
 def walk(top: Path, problems: list[str], out: Path | None = None) -> Iterator[Path]:
@@ -30,6 +31,19 @@ def walk(top: Path, problems: list[str], out: Path | None = None) -> Iterator[Pa
                     folders.appendleft(path)
         except OSError as error:
             problems.append(f"{folder}: {error.strerror}")
+
+
+def files_at(place: Path, is_wanted: Callable[[Path], bool]) -> dict[Path, Path]:
+    """A file, or the wanted ones below a folder, each with its own folder as seen from there."""
+    if not place.exists():
+        raise InputError(f"{place}: there is no such file or folder")
+    if not is_searched(place):
+        return {place: Path()}
+    problems: list[str] = []
+    paths = sorted(filter(is_wanted, walk(place, problems)))
+    if problems:
+        raise InputError(problems[0])
+    return {path: path.parent.relative_to(place) for path in paths}
 
 
 def is_store(path: Path) -> bool:

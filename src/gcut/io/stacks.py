@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 from gcut.io.decoders.meaning import Bands, choose_bands
 from gcut.io.failures import blaming
 from gcut.io.grids import on_grid_of
-from gcut.io.naming import band_name, stem_of, without_noise
+from gcut.io.naming import band_name, n_shared, stem_of, without_noise
 from gcut.types.image import Image, name_bands
 
 # Sentinel-2 and Landsat. Both store 0 where they saw nothing, though not every file says so.
@@ -70,10 +69,6 @@ def _coarseness(image: Image) -> tuple[float, int]:
 def _differences(stems: Sequence[str]) -> list[str]:
     """The words in which the names differ: "w1" and "w2" of "A01_w1" and "A01_w2"."""
     words = [re.findall(r"[^\W\d_]+\d*|\d+|.", stem) for stem in stems]
-    start = _n_shared(words)
-    end = _n_shared([each[start:][::-1] for each in words])
+    start = n_shared(words)
+    end = n_shared([each[start:][::-1] for each in words])
     return [band_name("".join(each[start : len(each) - end])) for each in words]
-
-
-def _n_shared(lists: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))

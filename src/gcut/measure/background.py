@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gcut.graph.offsets import beside_another
 from gcut.measure.intensity import Intensities
 from gcut.measure.tally import Tally
 from gcut.types.arrays import Bool, is_lazy
@@ -37,12 +38,7 @@ def reaches_the_frame(tally: Tally, shape: tuple[int, ...]) -> Bool:
 
 
 def beside_the_mask(valid: Any) -> Any:
-    """Which pixels share a face with one that is not valid. A lazy mask gives a lazy array."""
+    """The pixels on either side of a mask's edge. A lazy mask gives a lazy array."""
     if is_lazy(valid):
         return valid.map_overlap(beside_the_mask, 1, "none", meta=np.empty((0,) * valid.ndim, bool))
-    is_clear = valid.copy()
-    for axis in range(valid.ndim):
-        own, others = is_clear.swapaxes(0, axis), valid.swapaxes(0, axis)
-        own[1:] &= others[:-1]
-        own[:-1] &= others[1:]
-    return ~is_clear
+    return beside_another(valid)

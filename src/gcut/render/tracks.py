@@ -8,6 +8,7 @@ from PIL import ImageDraw, ImageFont
 from scipy import ndimage
 from skimage.color import hsv2rgb
 
+from gcut.graph.offsets import beside_another
 from gcut.render.display import display
 from gcut.render.slices import nearest
 from gcut.types.arrays import Array, Int32
@@ -33,10 +34,7 @@ def draw_tracks(labels: Int32, image: Image, caption: str) -> PIL.Image.Image:
 
     hues = numbers * _HUE_STEP % 1
     palette = 255 * hsv2rgb(np.stack([hues, np.full_like(hues, 0.8), np.ones_like(hues)], axis=1))
-    rim = np.pad(labels, 1, "edge")
-    beside = (rim[:-2, 1:-1], rim[2:, 1:-1], rim[1:-1, :-2], rim[1:-1, 2:])
-    is_outline = np.any([labels != others for others in beside], axis=0)
-    opacity = np.where(is_outline, 255, round(255 * _TINT)) * (numbers > 0)[labels]
+    opacity = np.where(beside_another(labels), 255, round(255 * _TINT)) * (numbers > 0)[labels]
     paint = PIL.Image.fromarray(palette.astype(np.uint8)[labels])
     mask = PIL.Image.fromarray(opacity.astype(np.uint8))
     picture = PIL.Image.composite(paint, PIL.Image.fromarray(colours), mask)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gcut.graph.labels import connected_pieces
+from gcut.graph.offsets import beside_another
 from gcut.preprocess.pyramid_level import PyramidLevel, filled
 from gcut.runtime import progress
 from gcut.superpixels.refinement import refine_boundaries
@@ -29,7 +30,7 @@ def upsample(
             superpixels,
             n_superpixels,
             *level,
-            _near_borders(superpixels),
+            beside_another(superpixels, reaches=(1, 3)),
             n_sweeps=4,
             workers=workers,
             whole=whole,
@@ -43,15 +44,3 @@ def pieces_of(superpixels: Int32, valid: Bool | None) -> tuple[Int32, Int32]:
     origins = np.empty(n_pieces + 1, np.int32)
     origins[pieces] = superpixels
     return pieces, origins[:-1]
-
-
-def _near_borders(superpixels: Int32) -> Bool:
-    """The pixels within three of another superpixel, along some axis."""
-    is_near = np.zeros(superpixels.shape, bool)
-    for axis in range(superpixels.ndim):
-        near, labels = is_near.swapaxes(0, axis), superpixels.swapaxes(0, axis)
-        for reach in (1, 3):
-            differs = labels[reach:] != labels[:-reach]
-            near[reach:] |= differs
-            near[:-reach] |= differs
-    return is_near

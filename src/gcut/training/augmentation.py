@@ -8,7 +8,8 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from gcut.training.examples import FIXED_POINT, Example, beside_another
+from gcut.graph.offsets import beside_another
+from gcut.training.examples import FIXED_POINT, Example
 from gcut.types.arrays import Array, Float32
 
 Random = np.random.Generator
@@ -60,7 +61,7 @@ class Augmentation(NamedTuple):
                 crops = (self.crop(example, side, rng) for example in examples)
                 pixels, targets = map(np.stack, zip(*crops, strict=True))
                 labels, distance, log_width = np.moveaxis(targets, -1, 0)
-                parts = labels, beside_another(labels.clip(0)), distance, log_width
+                parts = labels, beside_another(labels.clip(0), 2), distance, log_width
                 yield Batch(torch.from_numpy(pixels).permute(0, 3, 1, 2), *map(torch.tensor, parts))
 
     def crop(self, example: Example, side: int, rng: Random) -> tuple[Float32, Float32]:

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import ndimage
 
-from gcut.types.arrays import Array, Bool, Float32, Int32
+from gcut.graph.offsets import beside_another
+from gcut.types.arrays import Array, Float32, Int32
 
 UNLABELLED = -1
 FIXED_POINT = 1000  # Targets and pixels are kept as int16, in thousandths.
@@ -65,21 +66,10 @@ class Example(NamedTuple):
         return np.asarray(2 ** (self.targets[*self.centres.T, 2] / FIXED_POINT))
 
 
-def beside_another(labels: Array, n_axes: int = 2) -> Bool:
-    """Which pixels have a neighbour of another label, across the last `n_axes` axes."""
-    is_beside = np.zeros(labels.shape, bool)
-    for axis in range(-n_axes, 0):
-        marks, along = is_beside.swapaxes(0, axis), labels.swapaxes(0, axis)
-        differs = along[1:] != along[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
-    return is_beside
-
-
 def depths_and_radii(labels: Int32) -> tuple[Float32, Float32]:
     """Each pixel's distance from its object's rim, and the greatest in that object. 0 outside."""
     labels = labels.clip(0)
-    is_rim = beside_another(labels, labels.ndim)
+    is_rim = beside_another(labels)
     distances = ndimage.distance_transform_edt(~is_rim) if is_rim.any() else min(labels.shape) / 2
     depths = ((distances + np.float32(0.5)) * (labels > 0)).astype(np.float32)
     radii = np.zeros(labels.max() + 1, np.float32)

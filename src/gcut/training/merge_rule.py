@@ -21,6 +21,7 @@ from gcut.hierarchy.agglomeration import agglomerate
 from gcut.hierarchy.dendrogram import cut_tree
 from gcut.hierarchy.learned_rule import LearnedRule
 from gcut.methods.default.oversegmentation import Superpixels
+from gcut.metrics.contingency import contingency
 from gcut.training.examples import UNLABELLED
 from gcut.types.arrays import Array, Int32
 from gcut.types.graph import RegionGraph
@@ -44,10 +45,9 @@ class Case(NamedTuple):
     def of(cls, superpixels: Superpixels, truths: Sequence[Array]) -> Self:
         is_valid, overlaps = superpixels.labels >= 0, []
         for truth in truths:
-            base = int(truth.max()) + 2
-            keys = superpixels.labels[is_valid] * np.int64(base) + truth[is_valid] + 1
-            keys, counts = np.unique(keys, return_counts=True)
-            overlaps.append(np.column_stack([keys // base, keys % base - 1, counts]))
+            table = contingency(superpixels.labels[is_valid], truth[is_valid])
+            cells = table.found_labels[table.rows], table.true_labels[table.columns], table.shared
+            overlaps.append(np.column_stack(cells).astype(int))
         return cls(superpixels.graph, superpixels.statistics, overlaps)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.naming import BandPattern, stem_of
 from gcut.io.outputs import OUTPUTS
-from gcut.io.search import is_searched, is_store, real_path, walk
+from gcut.io.search import files_at, is_searched, is_store, real_path
 from gcut.types.errors import InputError
 
 _LABEL_ENDING = re.compile(r"([._-](cp_)?(masks?|labels?)|\.gcut)$", re.IGNORECASE)
@@ -23,7 +23,7 @@ def paired(
 
     Both may lie in one folder. A lone file goes with a lone file, whatever they are called.
     """
-    image_files, label_files = _files(images), _files(labels)
+    image_files, label_files = (files_at(place, _may_be_paired) for place in (images, labels))
     if not (is_searched(images) or is_searched(labels)):
         return [([images], labels)]
     pictures, truths = defaultdict(list), defaultdict(list)
@@ -49,23 +49,9 @@ def paired(
     ]
 
 
-def _files(place: Path) -> dict[Path, Path]:
-    """The files that may be images or labels, each with its folder below `place`."""
-    if not place.exists():
-        raise InputError(f"{place}: there is no such file or folder")
-    if not is_searched(place):
-        return {place: Path()}
-    problems: list[str] = []
-    endings = (*IMAGE_SUFFIXES, *_ONLY_LABELS)
-    found = {
-        path: path.parent.relative_to(place)
-        for path in walk(place, problems)
-        if is_store(path) or path.name.lower().endswith(endings)
-        if not path.name.endswith(_OWN_PICTURES)
-    }
-    if problems:
-        raise InputError(problems[0])
-    return found
+def _may_be_paired(path: Path) -> bool:
+    is_image = is_store(path) or path.name.lower().endswith((*IMAGE_SUFFIXES, *_ONLY_LABELS))
+    return is_image and not path.name.endswith(_OWN_PICTURES)
 
 
 def _stem(path: Path) -> str:
