@@ -1,7 +1,5 @@
 """Whole drawn micrographs: a specimen, a microscope, and what goes wrong with both."""
 
-import io
-
 import numpy as np
 import PIL.Image
 from PIL import ImageDraw, ImageFont
@@ -10,6 +8,7 @@ from skimage.measure import label
 from gcut.training.examples import depths_and_radii
 from gcut.types.arrays import Array
 from training.drawing import optics
+from training.drawing.diagrams import as_jpeg
 from training.drawing.fields import Random, Shape, blur, dots, fractal, log_uniform, step, waves
 from training.drawing.layouts import blobs, lattice, polygons, scatter, tessellation, tubes
 
@@ -208,10 +207,7 @@ def _spoiled(light: Array, contrast: float, rng: Random) -> Array:
 
 def _as_jpeg(light: Array, n_levels: float, rng: Random) -> Array:
     levels = (light - light.min()) / (np.ptp(light) + 1e-9) * n_levels
-    file = io.BytesIO()
-    picture = PIL.Image.fromarray(np.squeeze(levels.round().astype(np.uint8)))
-    picture.save(file, "JPEG", quality=int(rng.integers(50, 96)))
-    return np.atleast_3d(np.asarray(PIL.Image.open(file)))
+    return as_jpeg(levels.round().astype(np.uint8), rng, 50, 95)
 
 
 def _whole(labels: Array) -> Array:
