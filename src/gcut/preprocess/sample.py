@@ -37,8 +37,7 @@ class Sample(NamedTuple):
         size = math.prod(whole or image.shape) if whole or valid is None else int(valid.sum())
         long_sides = [side for side in whole or image.shape if side > 8] or [1]
         stride = math.ceil((size / _N_SAMPLED) ** (1 / len(long_sides)))
-        while math.gcd(stride, 10) > 1:  # Drawn patterns tend to have round periods.
-            stride += 1
+        stride |= 1  # JPEG blocks and sensors' patterns have even periods.
         starts = [-at % stride for at in origin or [0] * n_axes]
         reaches = [0] * (n_axes - 2) + [min(_FLAT_REACH, (n - 1) // 4) for n in image.shape[-2:]]
 
@@ -85,7 +84,4 @@ class Sample(NamedTuple):
     def textured(self) -> Self:
         """Without padding and other flat areas, unless the image is a drawing made of them."""
         rows = np.flatnonzero(~self.is_flat)
-        if not _LEAST_TEXTURED <= len(rows) < len(self.is_flat):
-            return self
-        is_two_tone = len(np.unique(self.values[rows[:: len(rows) // _LEAST_TEXTURED]].sum(1))) <= 2
-        return self if is_two_tone else self.taken(rows)
+        return self.taken(rows) if _LEAST_TEXTURED <= len(rows) < len(self.is_flat) else self
