@@ -1,6 +1,5 @@
 """Principal component analysis (PCA) of the bands, for models that take only grey or RGB."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -28,11 +27,10 @@ class PCA(NamedTuple):
     shift: Float32 | float = 0.0
 
     @classmethod
-    def of(cls, samples: Sequence[PyramidLevel]) -> Self:
-        if samples[0].colours.shape[-1] in (1, 3):
+    def of(cls, sample: PyramidLevel) -> Self:
+        if sample.colours.shape[-1] in (1, 3):
             return cls()
-        diagonals = [_diagonals(*sample.flat()) for sample in samples]
-        falling, rising = np.concatenate(diagonals, axis=-1)
+        falling, rising = _diagonals(*sample.flat())
         patches = (falling + rising) * np.float32(1 / 4)
         # Noise is not shared between the diagonals, so this is the covariance of the scene alone.
         # The products are whole numbers, so their sum is the same on any number of threads.

@@ -10,17 +10,12 @@ Network = TypeVar("Network", bound=nn.Module)
 
 _WARM_UP = 0.03  # Shares of the steps
 _COOL_DOWN = 0.5
-_MOMENTUM = 0.95
+_MOMENTUM, _DECAY = 0.95, 0.05
 _QUINTIC = 3.4445, -4.775, 2.0315
 
 
 def descend(
-    network: nn.Module,
-    next_loss: Callable[[], Tensor],
-    n_steps: int,
-    rate: float,
-    decay: float = 0.05,
-    first_step: int = 0,
+    network: nn.Module, next_loss: Callable[[], Tensor], n_steps: int, rate: float
 ) -> Iterator[float]:
     """Take a step, and give its loss, each time that it is asked.
 
@@ -35,7 +30,7 @@ def descend(
     others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
     momenta = [torch.zeros_like(_as_matrix(kernel)) for kernel in kernels]
     adam = torch.optim.AdamW(others, rate, weight_decay=0, fused=True)
-    for step in range(first_step, n_steps):
+    for step in range(n_steps):
         loss = next_loss()
         network.zero_grad()
         loss.backward()
@@ -45,7 +40,7 @@ def descend(
         adam.step()
         for kernel, momentum in zip(kernels, momenta, strict=True):
             if kernel.grad is not None:
-                _muon_step(kernel, _as_matrix(kernel.grad), momentum, rate * share, decay)
+                _muon_step(kernel, _as_matrix(kernel.grad), momentum, rate * share)
         yield loss.item()
     network.eval()
 
@@ -56,7 +51,7 @@ def has_bfloat16(device: str) -> bool:
 
 
 @torch.no_grad()
-def _muon_step(kernel: Tensor, grad: Tensor, momentum: Tensor, rate: float, decay: float) -> None:
+def _muon_step(kernel: Tensor, grad: Tensor, momentum: Tensor, rate: float) -> None:
     """Nesterov's momentum, orthogonalised by Newton-Schulz iterations, at the size of Adam's steps.
 
     `torch.optim.Muon` does the same, but in bfloat16 on every processor.
@@ -69,7 +64,7 @@ def _muon_step(kernel: Tensor, grad: Tensor, momentum: Tensor, rate: float, deca
         gram = update @ update.T
         update = update.addmm(gram.addmm(gram, gram, beta=b, alpha=c), update, beta=a)
     size = 0.2 * rate * max(update.shape) ** 0.5
-    _as_matrix(kernel).mul_(1 - rate * decay).sub_(update, alpha=size)
+    _as_matrix(kernel).mul_(1 - rate * _DECAY).sub_(update, alpha=size)
 
 
 def _as_matrix(kernel: Tensor) -> Tensor:

@@ -83,9 +83,9 @@ class LabelledImage(NamedTuple):
         backend = backend_of(model, object_size, "auto", self.standardiser, self.sample)
         return oversegment(self.image, backend, Tiler(workers))
 
-    def case(self, model: Model, object_size: float | None = None, workers: int = 1) -> Case:
+    def case(self, model: Model, object_size: float | None = None) -> Case:
         """The superpixels that a model finds, from which its merge rule learns."""
-        return Case.of(self.superpixels(model, object_size, workers), [self.labels])
+        return Case.of(self.superpixels(model, object_size), [self.labels])
 
 
 def labelled_planes(labels: Array, axis: int) -> Array:

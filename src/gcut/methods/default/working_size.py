@@ -44,7 +44,7 @@ class Pyramid(NamedTuple):
         if (ranges := without_outliers(job.ranges, sample.values)) != job.ranges:
             full = tiler.transform(Normalisation(ranges, n_bands == 1).apply, image, n_bands)
         if n_bands not in (1, 3):
-            pca = PCA.of([_level(tiler.sample(full))])
+            pca = PCA.of(_level(tiler.sample(full)))
             assert pca.weights is not None
             n_bands = pca.weights.shape[1]
             full = tiler.transform(partial(_as_image, pca.views), full, n_bands)
