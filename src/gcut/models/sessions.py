@@ -30,6 +30,8 @@ def session(graph: bytes, device: str, workers: int) -> Any:
     options.intra_op_num_threads, options.log_severity_level = workers, 4
     # Its threads would otherwise spin on, and take the cores from gcut's next stage.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Nor should a new session's spin for 20 ms before their first work.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
     opened = onnxruntime.InferenceSession(graph, options, providers(device))
     _open.add(opened)
     # A provider whose drivers are missing is dropped, with no error.

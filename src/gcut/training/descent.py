@@ -47,7 +47,8 @@ def descend(
 
 def has_bfloat16(device: str) -> bool:
     """Emulated, it is many times slower than float32. A GPU is fast enough without it."""
-    return device == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    uses_avx512 = device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return uses_avx512 and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 @torch.no_grad()
