@@ -51,6 +51,15 @@ def test_a_graph_in_floats_gives_what_pytorch_gives(in_floats, shape):
         np.testing.assert_allclose(vectors, true_patches[name], atol=1e-3, strict=True)
 
 
+def test_streamlining_a_graph_changes_no_number():
+    model, pixels = shipped("objects"), COINS[:37, :70]
+    plain = export.to_onnx(packing.unpacked(model), [{"pixels": as_batch(pixels)}])
+    graphs = plain, packing.streamlined(plain)
+    assert [b"\x06Resize" in graph for graph in graphs] == [True, False]  # An operator's name
+    logits = (Network(replace(model, network=g), "cpu").run(pixels, 1).logits for g in graphs)
+    np.testing.assert_array_equal(*logits)
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_graph_in_8_bits_is_near_its_checkpoint(name):
     model, pixels = shipped(name), (COINS if name == "objects" else PHOTO)[:201, :235]

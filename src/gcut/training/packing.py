@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gcut.training.export import to_onnx
 from gcut.training.merge_rule import first_rule
+from gcut.training.streamlining import streamlined
 from gcut.training.unet import UNet
 from gcut.types.errors import InputError
 from gcut.types.model import Kind, Model, Thresholds
@@ -27,6 +28,7 @@ def packed(
     weights = {key: value.half().numpy() for key, value in _fitted(network).items()}
     np.savez_compressed(checkpoint := io.BytesIO(), **weights)  # type: ignore[arg-type]
     graph, rule = to_onnx(network, examples, in_8_bits=in_8_bits), first_rule(kind)
+    graph = graph if kind == "photo" else streamlined(graph)
     return Model(
         name,
         kind,
