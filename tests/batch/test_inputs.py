@@ -63,7 +63,7 @@ def test_a_shells_list_may_hold_other_files(command):
         Path(name).write_text("text")
     ran = gcut(*command, *sorted(Path().iterdir()), "-o", "out")
     assert (ran.status, "Left out 2 other files" in ran.err) == (0, True)
-    assert {name.rsplit(".", 2)[0] for name in contents("out")} == {"a", "b"}
+    assert {path.name.split(".")[0] for path in Path("out").glob("*.png")} == {"a", "b"}
     assert gcut(*command, "a.MOV", "notes.txt").status == 1
     assert "not an image" in gcut(*command, "notes.txt").problems[0]
 
@@ -92,7 +92,7 @@ def test_outputs_among_the_inputs_are_not_inputs(out, shell_expands):
     states = []
     for _ in range(2):
         places = sorted(Path("in").iterdir()) if shell_expands else ["in"]
-        assert segment(*places, "-o", out).status == 0
+        assert segment(*places, "-o", out, "--objects").status == 0
         states.append(contents("in"))
     assert states[0] == states[1]
 

@@ -50,7 +50,7 @@ def test_a_stopped_batch_ends_as_one_that_was_not(stop):
         assert "Traceback" not in process.stderr.read()
     if stop != "SIGKILL":
         assert contents("out").items() <= whole.items()
-        assert len(list(Path("out").glob("*/*"))) == 3 * len(records("out"))
+        assert len(list(Path("out").glob("[!.]*/*"))) == 3 * len(records("out"))
     assert segment("in", "-o", "out").status == 0
     assert contents("out") == whole
 

@@ -163,7 +163,8 @@ def test_settings_take_their_declared_types():
 def test_demo():
     ran = gcut("demo", "--method", "gcut-paper")
     assert (ran.status, len(list(Path("gcut-demo").glob("*.overlay.png")))) == (0, 6)
-    assert all(Path(line.split("such as ")[1]).is_file() for line in ran.out.splitlines()[1:])
+    named = [line.split("such as ")[-1].strip() for line in ran.out.splitlines()[1:]]
+    assert [Path(name).is_file() for name in named] == [True] * 3
 
 
 @pytest.mark.parametrize("option", ["--plane=-1", "--series=-1", "--max-pixels=0"])

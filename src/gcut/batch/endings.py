@@ -5,6 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from gcut.report.preview import Preview
 from gcut.types.model_choice import ModelChoice
 
 
@@ -41,3 +42,4 @@ class Ending(NamedTuple):
     files: Sequence[Path] = ()
     edited: Sequence[Path] = ()
     problem: str = ""
+    preview: Preview | None = None

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from gcut.batch.combined import FOLDER
 from gcut.batch.records import is_output
 from gcut.io.failures import UnknownFormatError
 from gcut.io.folders import is_zarr
@@ -70,7 +71,7 @@ def find_inputs(
                 _absolute(path), (Input(path, Path(), path in guesses), _absolute(root))
             )
         found.left_out += left_out
-        holds_outputs = len(left_out) < len(others)
+        holds_outputs = len(left_out) < len(others) or real_path(place) == real_path(out / FOLDER)
         if not (wanted or guesses or (holds_outputs and len(places) > 1)):
             found.problems.append(f"{place}: no {noun} were found there")
 

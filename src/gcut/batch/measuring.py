@@ -48,6 +48,10 @@ class Measuring:
         return self.objects or self.clear_border
 
     @property
+    def noun(self) -> str:
+        return "object" if self.keeps_objects else "region"
+
+    @property
     def other_image(self) -> Path | None:
         """The file that `measure` names. A band's name has no extension."""
         path = Path(self.measure or "")

@@ -21,6 +21,7 @@ from gcut.io.outputs import OUTPUTS
 from gcut.io.search import is_store, real_path
 from gcut.io.side_files import SideFiles
 from gcut.methods import check_use_of_markers
+from gcut.methods.default.settings import Gcut
 from gcut.types.arrays import Array
 from gcut.types.errors import InputError, OptionError
 from gcut.types.image import Image
@@ -69,6 +70,10 @@ class Recipe(ABC):
     @abstractmethod
     def start(self, path: Path, *others: Path) -> Started: ...
 
+    @abstractmethod
+    def repeated(self, result: "Segmentation") -> tuple[str, list[str]]:
+        """The command and the options that give this result again. They name no folder."""
+
     def group(self, found: Found) -> None:
         """Make one input of the files that make one image."""
         return
@@ -84,6 +89,7 @@ class Segmenting(Recipe):
     """Read each image, and call `gcut.segment` with these arguments.
 
     With `is_tiled` or a `tile_size`, even an image that would fit in memory is cut into tiles.
+    `assignments` are the method's settings as the user wrote them.
     """
 
     noun = "images"
@@ -97,6 +103,7 @@ class Segmenting(Recipe):
     tile_size: int | None = None
     is_tiled: bool = False
     measuring: Measuring = field(default_factory=Measuring)
+    assignments: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_use_of_markers(self.method, self.markers is not None)
@@ -120,7 +127,25 @@ class Segmenting(Recipe):
         if isinstance(model := getattr(self.method, "model", None), Model):
             digests["model"] = model.digest
         # Finished work stays finished when a batch moves to a cluster.
-        return asdict(self) | method | digests | {"reading": reading, "is_tiled": None}
+        others = {"reading": reading, "is_tiled": None, "assignments": None}
+        return asdict(self) | method | digests | others
+
+    def repeated(self, result: "Segmentation") -> tuple[str, list[str]]:
+        settings = []
+        for name, _, text in (assignment.partition("=") for assignment in self.assignments):
+            is_path = name == "model" and Path(text).exists()
+            settings.append(f"--set={name}={Path(text).name if is_path else text}")
+        return "segment", settings + _words(
+            method=self.method.name != Gcut.name and self.method.name,
+            **asdict(self.reading),
+            regions=self.n_regions,
+            min_size=self.min_size,
+            markers=self.markers,
+            seed=self.seed or None,
+            tile_size=result.derived.get("tile_size") if self.is_tiled else self.tile_size,
+            objects=self.measuring.objects,
+            clear_border=self.measuring.clear_border,
+        )
 
     def group(self, found: Found) -> None:
         group_inputs(found, self.reading.group)
@@ -193,3 +218,17 @@ class Picking(Recipe):
     def start(self, path: Path, *others: Path) -> Started:
         saved = gcut.load(path)
         return Started(saved.image, lambda threads: saved.at(self.n_regions))
+
+    def repeated(self, result: "Segmentation") -> tuple[str, list[str]]:
+        objects, clear_border = self.measuring.objects, self.measuring.clear_border
+        return "pick", _words(regions=self.n_regions, objects=objects, clear_border=clear_border)
+
+
+def _words(**options: object) -> list[str]:
+    """Options as the command takes them. Joined by =, a value may start with a dash."""
+    return [
+        f"--{name.replace('_', '-')}"
+        + ("" if value is True else f"={value.name if isinstance(value, Path) else value}")
+        for name, value in options.items()
+        if value is not None and value is not False
+    ]

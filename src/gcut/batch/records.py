@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from gcut.io.naming import n_shared
 from gcut.io.outputs import OUTPUTS
 from gcut.io.side_files import files_read_with
 from gcut.types.model_choice import ModelChoice
+
+INDEX = "index.html"
 
 _LARGEST = 1 << 20  # Another program's JSON file may be of any size.
 _LARGEST_DIGESTED = 1 << 30
@@ -74,9 +77,24 @@ def signed(encoded: bytes, source: Source, request: str, outputs: Mapping[str, s
 
 
 def is_output(path: Path) -> bool:
-    """Whether `path` is named as an output of a record that lies beside it."""
+    """Whether `path` is named as an output of a record that lies beside it, or is an index."""
+    if is_index(path):
+        return True
     suffixes = (output.suffix for output in OUTPUTS.values() if path.name.endswith(output.suffix))
     return any(read_record(Path(str(path).removesuffix(suffix))) for suffix in suffixes)
+
+
+def is_index(path: Path) -> bool:
+    """Whether this is a batch's page, as it was written."""
+    with suppress(OSError):
+        if path.name == INDEX and path.is_file():
+            page, length = path.read_bytes(), len(seal(b""))
+            return page[-length:] == seal(page[:-length])
+    return False
+
+
+def seal(page: bytes) -> bytes:
+    return f"<!-- Written by gcut: {hashlib.sha256(page).hexdigest()} -->\n".encode()
 
 
 def place_of(path: Path, folder: Path) -> str:

@@ -3,15 +3,18 @@
 import errno
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gcut import __version__
 from gcut.batch.causes import describe
 from gcut.batch.combined import combine
 from gcut.batch.endings import Ending, State
+from gcut.batch.index import KeptPreview, write_index
 from gcut.batch.inputs import Input, find_inputs
 from gcut.batch.memory import PixelBudget
 from gcut.batch.names import choose_bases, distinct_names
@@ -20,8 +23,13 @@ from gcut.batch.records import Source, digest, input_digest, output_path, place_
 from gcut.batch.saving import Target
 from gcut.batch.staging import Staging
 from gcut.io.folders import is_zarr
-from gcut.types.errors import InputError, OutputError
+from gcut.report.command import Command, pick_after, pick_from_saved
+from gcut.report.preview import Preview, preview
+from gcut.types.errors import GcutError, InputError, OutputError
 from gcut.types.model_choice import ModelChoice
+
+if TYPE_CHECKING:
+    from gcut.segmentation import Segmentation
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -70,15 +78,25 @@ class Batch:
         """After `run`, write the files of the whole batch. Yield their paths, and any problems."""
         endings = [ending for ending in self._endings if ending.state is not State.NO_IMAGE]
         for item in self.found.incomplete:
-            endings.append(Ending(item.path, distinct_names([item])[0], self._out, State.FAILED))
+            ending = Ending(item.path, distinct_names([item])[0], self._out, State.FAILED)
+            endings.append(ending._replace(problem="one of its bands has no file"))
         are_counted = "table" in self._kinds or self._recipe.measuring.keeps_objects
         asked = [*self._kinds, *["record"] * are_counted]
         if endings and not self._is_one_image:
             yield from combine(endings, self._out, asked, self._staging, self._overwrite)
+            if not self._is_disk_full:
+                yield self._index(endings)
 
     def close(self) -> None:
         """Remove unfinished files. It may be called at any time, from any thread."""
         self._staging.close()
+
+    def _index(self, endings: Sequence[Ending]) -> Path | str:
+        noun, others = self._recipe.measuring.noun, self._recipe.other_files
+        try:
+            return write_index(endings, self._out, noun, others, self._staging)
+        except (OSError, OutputError) as error:  # The summary of the images must still be told.
+            return describe(error)
 
     def _attempt(self, item: Input, ending: Ending) -> Ending:
         if self._is_disk_full:
@@ -103,8 +121,10 @@ class Batch:
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         ending = ending._replace(kinds={*target.current, *kinds, "record"}, edited=edited)
+        kept = KeptPreview(self._out, base, digest([source.sha256, self._request]))
         if (old := target.record) and target.is_current and not kinds and not self._overwrite:
-            ending = ending._replace(n_regions=old.n_regions, choice=old.choice)
+            shown = None if self._is_one_image else kept.read() or self._plain_preview(item, kept)
+            ending = ending._replace(n_regions=old.n_regions, choice=old.choice, preview=shown)
             return ending._replace(state=State.ALREADY_DONE)
         with self._budget.admit(lambda: self._recipe.start(*item.files)) as (started, share):
             target.check(started.image, kinds, self._overwrite)
@@ -113,9 +133,26 @@ class Batch:
             with _dask_threads(threads) if started.image.is_lazy else nullcontext():
                 result = started.finish(threads)
                 listing = self._recipe.measuring.listing(result, started.measured, ending.name)
-                files = target.save(listing, kinds, self._staging, self._overwrite)
+                listing = replace(listing, command=self._command(item, ending, result))
+                shown = None if self._is_one_image else preview(result.image, listing.result)
+                keep = partial(kept.write, shown) if shown else lambda: None
+                files = target.save(listing, kinds, self._staging, self._overwrite, keep)
         count, choice = listing.result.n_regions, ModelChoice.of(result.derived)
-        return ending._replace(state=State.WRITTEN, n_regions=count, choice=choice, files=files)
+        ending = ending._replace(n_regions=count, choice=choice, preview=shown)
+        return ending._replace(state=State.WRITTEN, files=files)
+
+    def _plain_preview(self, item: Input, kept: KeptPreview) -> Preview | None:
+        """Of an image that was done alone. Outlines are not worth segmenting it again."""
+        start = partial(self._recipe.start, *item.files)
+        with suppress(GcutError), self._budget.admit(start) as (started, _):
+            kept.write(preview(started.image, None))
+        return kept.read()
+
+    def _command(self, item: Input, ending: Ending, result: "Segmentation") -> Command:
+        if "result" in ending.kinds:
+            return pick_from_saved(output_path(ending.base, "result").name)
+        verb, options = self._recipe.repeated(result)
+        return pick_after(verb, [file.name for file in item.files], options, ending.base.name)
 
 
 def _dask_threads(count: int) -> AbstractContextManager[object]:

@@ -1,6 +1,6 @@
 """Putting a result's files in place without replacing anything that the user made."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,9 +70,14 @@ class Target:
                 self._is_replaced(kind, None, overwrite)
 
     def save(
-        self, listing: Listing, kinds: Collection[str], staging: Staging, overwrite: bool
+        self,
+        listing: Listing,
+        kinds: Collection[str],
+        staging: Staging,
+        overwrite: bool,
+        first: Callable[[], object],
     ) -> list[Path]:
-        """Write all of the files and their record, or none."""
+        """Write all of the files and their record, or none. `first` runs just before they move."""
         with staging.drafting() as folder:
             drafts = {kind: folder / kind for kind in (*kinds, "record")}
             for output in (OUTPUTS[kind] for kind in kinds):
@@ -85,6 +90,7 @@ class Target:
             digests["record"] = content_digest(drafts["record"])
             replaced = [k for k in drafts if self._is_replaced(k, digests[k], overwrite)]
             with staging.turn():
+                first()
                 self._move(drafts, replaced)
         return [output_path(self.base, kind) for kind in drafts]
 

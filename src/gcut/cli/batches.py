@@ -31,7 +31,7 @@ def run_batch(
     """Run a batch, and return the exit status."""
     batch = Batch(places, out, recipe, kinds, workers or available_cores(), overwrite)
     found, endings = batch.found, []
-    noun = "object" if recipe.measuring.keeps_objects else "region"
+    noun = recipe.measuring.noun
     for problem in found.problems:
         complain(problem)
     with finally_calling(batch.close), showing_progress(len(found.inputs)) as advance:

@@ -77,6 +77,10 @@ def output_kinds(listed: str, measuring: Measuring) -> list[str]:
     return kinds
 
 
+def assigned(**settings: str | None) -> tuple[str, ...]:
+    return tuple(f"{key}={text}" for key, text in settings.items() if text is not None)
+
+
 def configured(name: str, assignments: Sequence[str] = (), **own: str | None) -> "Method":
     """The method of that name, with settings such as `scale=300` read as it declares them.
 
@@ -89,8 +93,7 @@ def configured(name: str, assignments: Sequence[str] = (), **own: str | None) ->
     method = type(find_method(name))
     declared = {field.name: field for field in fields(method) if field.metadata}
     settings: dict[str, Any] = {}
-    given = (f"{key}={text}" for key, text in own.items() if text is not None)
-    for assignment in (*assignments, *given):
+    for assignment in (*assignments, *assigned(**own)):
         key, is_assigned, text = assignment.partition("=")
         if not (field := declared.get(key.replace("-", "_"))):
             offer = f"choose from {', '.join(declared)}" if declared else "it has none"

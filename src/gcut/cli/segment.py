@@ -72,10 +72,11 @@ def segment(
     from gcut.cli.batches import run_batch
     from gcut.cli.cluster import connected_to
 
-    chosen = options.configured(method, settings, model=model, object_size=object_size)
+    settings += options.assigned(model=model, object_size=object_size)
+    chosen = options.configured(method, settings)
     kinds, is_tiled = options.output_kinds(save, measuring), scheduler is not None
     recipe = Segmenting(
-        chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled, measuring
+        chosen, reading, regions, min_size, seed, markers, tile_size, is_tiled, measuring, settings
     )
     with connected_to(scheduler):
         return run_batch(inputs, out, recipe, kinds, workers, overwrite)

@@ -52,8 +52,8 @@ def track(
     inputs
         A file with a time axis, a video, a folder of frames, or the frames' files.
     save
-        The outputs, separated by commas: labels (TIFF), zarr, table, overlay (GIF), ctc (the Cell
-        Tracking Challenge's layout).
+        The outputs, separated by commas: labels (TIFF), zarr, table, overlay (GIF), report
+        (HTML), ctc (the Cell Tracking Challenge's layout).
     overwrite
         Replace earlier outputs of the same name.
     objects

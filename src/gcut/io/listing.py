@@ -1,10 +1,11 @@
 """What the outputs that list regions one by one are made from."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from gcut.report.command import Command
 from gcut.types.arrays import Array
 from gcut.types.image import Image
 
@@ -21,6 +22,8 @@ class Listing:
     ----------
     path : str or None
         What tells the image from the others of its batch.
+    command : Command
+        What a report offers for saving another count.
     """
 
     result: "Segmentation"
@@ -28,6 +31,7 @@ class Listing:
     extra: Collection[str] = ()
     simplify: float = 0
     path: str | None = None
+    command: Command = field(default_factory=Command)
 
     @property
     def file(self) -> str:

@@ -79,6 +79,7 @@ class Output(NamedTuple):
 _ZARR: dict[str, Any] = {"is_folder": True, "extra": "dask"}
 _SCAN: dict[str, Any] = {"needs_whole_image": True, "extra": "medical"}
 _WHOLE_PLANE: dict[str, Any] = {"takes_volumes": False, "needs_whole_image": True}
+_REPORT: dict[str, Any] = {"needs_whole_image": True, "takes_listing": True}
 _POLYGONS: dict[str, Any] = {"takes_volumes": False, "takes_listing": True}
 
 # The first with an extension is also what that extension means alone.
@@ -101,7 +102,7 @@ _LISTED = (
     Output("record", ".json", "io.encoders.record:write_record", takes_listing=True),
     Output("coco", ".coco.json", "io.encoders.coco:write_coco", **_POLYGONS | _WHOLE_PLANE),
     Output("result", ".gcut.npz", "io.saved:write_result", needs_whole_image=True),
-    Output("report", ".html", "report.page:write_report", **_WHOLE_PLANE),
+    Output("report", ".html", "io.encoders.reports:write_report", **_REPORT),
 )
 
 OUTPUTS = {output.name: output for output in _LISTED}

@@ -24,6 +24,7 @@ SERIES_OUTPUTS = {
     "zarr": SeriesOutput(".ome.zarr", writers.write_zarr, "dask"),
     "table": SeriesOutput(".csv", writers.write_table),
     "overlay": SeriesOutput(".gif", writers.write_overlay),
+    "report": SeriesOutput(".html", writers.write_report),
     "ctc": SeriesOutput(".ctc", writers.write_ctc),
     "record": SeriesOutput(".json", writers.write_record),
 }

@@ -1,1 +1,1 @@
-"""A result as one HTML page that works offline."""
+"""HTML pages that work offline: the report of a result or a series, and the index of a batch."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from gcut.types.hierarchy import Hierarchy, StableRange
 
@@ -11,33 +12,45 @@ _DIGIT_WIDTH = 7
 Axis = Callable[[float], float]
 
 
-def alpha_section(hierarchy: Hierarchy, is_pooled: bool = False) -> str:
+def alpha_plot(hierarchy: Hierarchy, is_pooled: bool = False) -> str:
     """The plot with its caption as HTML, or nothing if no range of alpha was searched.
 
     Pooled ranges are those of several neighbourhoods together, each of which chose for itself.
     """
     if not hierarchy.ranges or hierarchy.ranges[0].alpha_low == hierarchy.ranges[-1].alpha_high:
         return ""
-    chosen = [found for found in hierarchy.ranges if found.n_regions == hierarchy.n_chosen]
-    caption = "α sets the scale of the cut, and D is how much the parts of a region differ. "
+    ranges = list(_joined(hierarchy.ranges))
+    fitting = (found for found in ranges if found.n_regions == hierarchy.n_chosen)
+    caption = "Each step is a count, and is as wide as that count holds. "
     if is_pooled:
-        caption += "Each neighbourhood in doubt takes its own <b>stable range</b> of α. "
-        caption += "The steps are the counts if all took the same α."
-    elif chosen:
-        low, high, count, _ = max(chosen, key=lambda found: found.alpha_high / found.alpha_low)
-        caption += f"Over the <b>stable range</b>, α from {low:.2f} to {high:.2f}, "
-        caption += f"the count stays at {count}."
+        caption += "Each doubtful place took its own longest answer, so their total need not be "
+        caption += "the widest step, which is for one α everywhere. "
+    if chosen := max(fitting, key=_width, default=None):
+        caption += f"The shaded one is {chosen.n_regions:,}, "
+        caption += f"from α = {chosen.alpha_low:.3g} to {chosen.alpha_high:.3g}."
     else:
-        caption += "The count is not one of the steps: no cut stood out."
-    shapes = "".join(_shapes(hierarchy.ranges, hierarchy.n_chosen))
+        caption += f"No step has {hierarchy.n_chosen:,}."
     return (
-        f"<section><h2>Why {hierarchy.n_chosen}?</h2>"
-        f'<svg viewBox="0 0 324 206" role="img" aria-label="D against alpha">{shapes}</svg>'
-        f"<p>{caption} Click a step to see that many regions.</p></section>"
+        '<figure><svg viewBox="0 0 324 206" role="group" aria-label="The count at each α">'
+        f"{''.join(_shapes(ranges, chosen))}</svg>"
+        f"<figcaption>{caption} Choose a step to see that many regions.</figcaption></figure>"
     )
 
 
-def _shapes(ranges: Sequence[StableRange], n_chosen: int) -> Iterator[str]:
+def _joined(ranges: Sequence[StableRange]) -> Iterator[StableRange]:
+    """One range for each run of one count. Merging small regions leaves such runs."""
+    for _, group in groupby(ranges, lambda found: found.n_regions):
+        run = list(group)
+        yield max(run, key=_width)._replace(
+            alpha_low=run[0].alpha_low, alpha_high=run[-1].alpha_high
+        )
+
+
+def _width(found: StableRange) -> float:
+    return found.alpha_high / found.alpha_low
+
+
+def _shapes(ranges: Sequence[StableRange], chosen: StableRange | None) -> Iterator[str]:
     low, high = ranges[0].alpha_low, ranges[-1].alpha_high
     levels = _levels(max(found.spread for found in ranges))
 
@@ -53,19 +66,20 @@ def _shapes(ranges: Sequence[StableRange], n_chosen: int) -> Iterator[str]:
     for alpha in _alphas(low, high):
         yield f'<path class="grid" d="M{x_of(alpha)} {_BOTTOM}v4"/>'
         yield _text(x_of(alpha), _BOTTOM + 16, f"{alpha:g}")
-    yield _text(0, 10, "D(α)", "start")
-    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 31, "α")
+    yield _text(0, 10, "Variation within regions, D", "start")
+    yield _text((_LEFT + _RIGHT) / 2, _BOTTOM + 31, "← finer · α · coarser →")
     steps = "".join(f"V{y_of(found.spread)}H{x_of(found.alpha_high)}" for found in ranges)
     yield f'<path class="curve" d="M{_LEFT} {y_of(ranges[0].spread)}{steps}"/>'
     for found in ranges:
-        yield _step(found, found.n_regions == n_chosen, x_of, y_of)
+        yield _step(found, found == chosen, x_of, y_of)
 
 
 def _step(found: StableRange, is_chosen: bool, x_of: Axis, y_of: Axis) -> str:
     left, right, y = x_of(found.alpha_low), x_of(found.alpha_high), y_of(found.spread)
     has_room = is_chosen or right - left >= _DIGIT_WIDTH * (len(str(found.n_regions)) + 1)
     return (
-        f'<g class="range{" stable" if is_chosen else ""}" data-count="{found.n_regions}">'
+        f'<g class="range{" stable" if is_chosen else ""}" data-count="{found.n_regions}" '
+        'role="button" tabindex="0">'
         f"<title>Regions: {found.n_regions}. α from {found.alpha_low:.3g} to "
         f"{found.alpha_high:.3g}, D = {found.spread:.3g}</title>"
         f'<rect x="{left}" y="{_TOP}" width="{right - left:.1f}" height="{_BOTTOM - _TOP}"/>'

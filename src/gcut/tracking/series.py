@@ -64,9 +64,9 @@ class Series(Tracked):
     def write(self, path: str | PathLike[str]) -> None:
         """Write the series in the format that the end of the name asks for.
 
-        Labels are `.tif` or `.ome.zarr`, the table `.csv`, the animated overlay `.gif`, the Cell
-        Tracking Challenge's folder `.ctc`, and the record `.json`. The overlay reads the frames
-        again. A file appears whole or not at all, and replaces any of that name but a frame. A
-        folder is never replaced.
+        Labels are `.tif` or `.ome.zarr`, the table `.csv`, the animated overlay `.gif`, the report
+        `.html`, the Cell Tracking Challenge's folder `.ctc`, and the record `.json`. The overlay
+        and the report read the frames again. A file appears whole or not at all, and replaces any
+        of that name but a frame. A folder is never replaced.
         """
         write_series(self, Path(path))

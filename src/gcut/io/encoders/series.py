@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,13 @@ from PIL.GifImagePlugin import getdata, getheader
 from gcut import __version__
 from gcut.io.encoders.labels import label_type, tiff_options, write_tiff
 from gcut.io.encoders.record import plain
+from gcut.io.encoders.reports import write_page
 from gcut.io.encoders.tables import as_text
 from gcut.io.frames import Frames
 from gcut.io.spool import Spool
 from gcut.render.tracks import draw_tracks
-from gcut.types.arrays import Array
+from gcut.report.page import series_report
+from gcut.types.arrays import Array, Int32
 from gcut.types.errors import OutputError
 from gcut.types.image import Image
 from gcut.types.strips import row_strips
@@ -94,10 +96,8 @@ def write_ctc(series: Tracked, path: Path) -> None:
 
 def write_overlay(series: Tracked, path: Path) -> None:
     """A GIF, by Pillow's functions for single frames: its `save` would hold them all."""
-    if series.frames.is_read_once:
-        raise OutputError("the overlay reads the frames again: pass a list, not an iterator")
     with path.open("xb") as file:
-        for time, (labels, image) in enumerate(zip(series.spool, series.frames, strict=True)):
+        for time, (image, labels) in enumerate(_with_images(series)):
             picture = draw_tracks(labels, image, f"time {time}")
             picture = picture.quantize(method=PIL.Image.Quantize.FASTOCTREE)
             if not time:
@@ -106,6 +106,19 @@ def write_overlay(series: Tracked, path: Path) -> None:
                 getdata(picture, duration=_MILLISECONDS_A_FRAME, include_color_table=True)
             )
         file.write(b";")
+
+
+def write_report(series: Tracked, path: Path) -> None:
+    names = [file.name for file in series.frames.files] or ["Series"]
+    name = " to ".join(dict.fromkeys([names[0], names[-1]]))
+    described = len(series.spool), series.columns, series.settings, series.holds_objects
+    write_page(series_report(name, _with_images(series), *described), path)
+
+
+def _with_images(series: Tracked) -> Iterator[tuple[Image, Int32]]:
+    if series.frames.is_read_once:
+        raise OutputError("this output reads the frames again: pass a list, not an iterator")
+    return zip(series.frames, series.spool, strict=True)
 
 
 def write_record(series: Tracked, path: Path) -> None:
