@@ -3,6 +3,8 @@ BIN := .venv/bin
 NAPARI := .venv-napari/bin
 UV := .venv-uv/bin/uv
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+# Python compiles only the modules that are used, and keeps them for the tests' many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 # uv finds or fetches these. The newest is the newest that Numba and ONNX Runtime support.
 LOWEST_PYTHON ?= 3.11
@@ -53,11 +55,12 @@ $(UV):
 .venv/.core: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(BIN)/python -m pip install --quiet --editable ".[dask,deep,heif,medical,microscopy,video]" --group dev
+	$(BIN)/python -m pip install --quiet --no-compile --group dev \
+		--editable ".[dask,deep,heif,medical,microscopy,video]"
 	touch $@
 
 .venv-napari/.libraries: pyproject.toml

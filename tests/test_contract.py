@@ -23,6 +23,7 @@ from tests.promises import assert_markers_are_apart, assert_sound, is_nested
 PHOTO = data.astronaut()[20:260:4, 100:372:4].copy()
 HOLE = np.pad(np.ones((14, 14), bool), ((10, 40), (25, 25)))
 QUADRANTS = scenes.quadrants()
+FEATURES = {}
 
 
 def needs_markers(name):
@@ -63,6 +64,20 @@ def method(request):
     if not is_usable(request.param):
         pytest.skip(f"{request.param} needs an extra")
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def _with_features_remembered(monkeypatch):
+    """DINOv2 sees each picture once. It would take most of this suite's time."""
+
+    def remembered(model, picture):
+        if (key := (picture.shape, picture.tobytes())) not in FEATURES:
+            FEATURES[key] = describe(model, picture)
+        return FEATURES[key].copy()
+
+    if foundation := sys.modules.get("gcut.models.foundation"):
+        describe = foundation.patch_features
+        monkeypatch.setattr(foundation, "patch_features", remembered)
 
 
 @pytest.fixture(scope="module")

@@ -62,9 +62,10 @@ def test_two_runs_may_share_a_folder():
     assert contents("out") == contents("whole")
 
 
-def test_a_write_that_the_system_cuts_short_leaves_nothing():
+def test_a_write_that_the_system_cuts_short_leaves_nothing(monkeypatch):
     import resource
 
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep it, cut short.
     segment("in/0/0.png", "-o", "warm")
 
     def limit_files():

@@ -226,7 +226,8 @@ def test_the_image_itself_is_not_overwritten(tmp_path, opened):
     assert np.array_equal(gcut.read(path).pixels, quad())
 
 
-def test_a_write_that_runs_out_of_room_leaves_the_old_file(result, tmp_path):
+def test_a_write_that_runs_out_of_room_leaves_the_old_file(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)  # Python would keep it, cut short.
     resource = pytest.importorskip("resource")
     (path := tmp_path / "a.npy").write_text("old")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
