@@ -58,3 +58,10 @@ def test_one_setting_carries_from_scene_to_scene(settings):
 def test_an_absurd_size_still_gives_regions(model, size):
     labels = gcut.segment(gcut.Image(DISCS[:50, :70]), Gcut(model=model, object_size=size)).labels
     assert (labels.shape, labels.min()) == ((50, 70), 1)
+
+
+@pytest.mark.parametrize("width", [16, 200])
+def test_the_recorded_size_is_near_the_true_one(width):
+    image = noisy(50 + 120 * disc_field(2, width * 3 // 2, width), 6)
+    result = gcut.segment(image, Gcut(model="objects"))
+    assert result.derived["object_size"] == pytest.approx(width, rel=0.2)

@@ -72,8 +72,7 @@ def predict_multiscale(network: Network, pixels: Float32, workers: int) -> Predi
 def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:
     """Each level's weight in each cell, and log2 of the usual width of the objects."""
     n_levels, grid = len(outputs), outputs[1].patches["width"].shape[:2]
-    votes, finer = np.zeros((n_levels, *grid), np.float32), None
-    total, total_width = 1e-9, 0.0
+    casts, finer = [], None
     for level, (logits, patches) in enumerate(outputs):
         boundary, foreground = _sigmoid(logits[:2, ::2, ::2])
         # A patch counts by how surely it lies in an object, unless a finer level saw none there.
@@ -85,14 +84,18 @@ def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:
         suited = (log_widths - BEST_LOG_WIDTH).clip(0, n_levels - 1)
         shares = np.exp(patches["width"].clip(-30, 30))
         shares *= (sure / (shares @ np.ones_like(log_widths)))[..., None]
-        total, total_width = total + sure.sum(), total_width + (shares @ log_widths).sum()
-        cast = shares @ (suited[:, None] == np.arange(n_levels)).astype(np.float32)
+        ballots = np.column_stack([suited[:, None] == np.arange(n_levels), log_widths])
+        cast = shares @ ballots
         rows, columns = (np.arange(side) >> max(level - 1, 0) for side in grid)
-        votes += np.moveaxis(cast[rows][:, columns] if level else halved(cast), -1, 0)
+        casts.append(np.moveaxis(cast[rows][:, columns] if level else halved(cast), -1, 0))
+    votes = np.sum(casts, axis=0)[:-1]
     votes = blurred(votes, (0, _NEAR, _NEAR)) + blurred(votes, (0, _FAR, _FAR))
     votes[0] += _LEAST_VOTE
     weights = ((votes / votes.max(axis=0)) ** 3 - _NEGLIGIBLE).clip(0)
-    return weights / weights.sum(axis=0), float(total_width / total)
+    weights /= weights.sum(axis=0)
+    # The width is a mean over the objects' area. A level that does not suit a place misjudges it.
+    sums = np.einsum("lyx,lbyx,l->b", weights, np.array(casts), 4.0 ** np.arange(n_levels))
+    return weights, float(sums[-1] / (sums[:-1].sum() + 1e-9))
 
 
 def _sigmoid(logits: Float32) -> Float32:

@@ -17,6 +17,7 @@ Segmenter = Callable[[Image, Method], Segmentation]
 # The choice rests on the first frames that show anything, until there are enough of either.
 _ENOUGH_FRAMES, _ENOUGH_REGIONS = 3, 10
 _LEAST_SHARE = 2 / 3  # Of the usual width, so that debris does not set the scale
+_WIDTH_PER_SIDE = 1.2  # A disc or ball is about so much wider than a square or cube of its size.
 
 
 def is_blank(result: Segmentation) -> bool:
@@ -74,7 +75,9 @@ def _chosen(method: Gcut, trials: list[Segmentation]) -> Gcut:
 
 def _small_width(result: Segmentation) -> float:
     """The lower quartile. Too coarse a scale loses daughters, and a fine one costs only time."""
-    areas = result.objects().table()["pixels"]
-    lower, usual = np.percentile(areas, [25, 50]) if len(areas) else (1, 1)
-    share = (lower / usual) ** (1 / result.labels.ndim)
-    return float(result.derived["object_size"]) * max(float(share), _LEAST_SHARE)
+    sizes = result.objects().table()["pixels"] * np.prod(result.image.aspect)
+    sides = sizes ** (1 / result.labels.ndim) if len(sizes) else [1]
+    lower, usual = np.percentile(sides, [25, 50])
+    # The model's size is a mean over area, which a few large objects would raise.
+    width = min(float(result.derived["object_size"]), _WIDTH_PER_SIDE * usual)
+    return float(width * max(lower / usual, _LEAST_SHARE))
