@@ -36,7 +36,14 @@ def settle(leaves, objects, before, after, is_established=True):
         ("abbbcccc", ".aaa....", ".aaa.b..", ".aaa.b..", ".aaa...."),  # Gone
         ("aaaaaaab", "........", ".....aaa", "........", "........"),  # Only a speck is left
         ("abbccccc", "........", "........", ".aaaa...", ".aa....."),  # Born small, and missed
-        ("abcccccc", "........", "........", ".aaaa...", "........"),  # A speck is no beginning
+        (
+            "aaaaaaabccccccc",
+            "." * 15,
+            "." * 15,
+            "....aaaaaaa....",
+            "." * 15,
+        ),  # A speck is no beginning
+        ("aabbcccc", "aa......", "........", "aaaa....", "aa......"),  # Nor is a neighbour's piece
     ],
 )
 def test_neighbouring_frames_choose_among_a_frames_own_leaves(

@@ -17,7 +17,7 @@ from gcut.types.arrays import Array, Bool, Int32
 _LEAST_PART = 0.6  # Of its former area, for an object that is cut out of another
 # Of an object, what must be outlined in the frame after it and in the frame before it. Daughters
 # begin small.
-_LEAST_LEFT, _LEAST_BEGUN = 1 / 2, 1 / 4
+_LEAST_LEFT, _LEAST_BEGUN = 1 / 2, 1 / 5
 
 
 class Overlap(NamedTuple):
@@ -107,5 +107,7 @@ def _regained(objects: Int32, other: Overlap, share: float) -> Int32:
     """For the background's leaves that outline an object of the other frame alone, its label."""
     sources = other.covering(np.arange(len(objects), dtype=np.int32))
     lacking = np.where((objects == 0) & (other.hosts(objects)[sources] == 0), sources, 0)
-    outlined = np.bincount(other.labels, other.shared * (lacking[other.leaves] == other.labels))
+    # What an object covers counts against, since the leaves may be only a piece of that.
+    votes = (lacking[other.leaves] == other.labels).astype(int) - (objects[other.leaves] > 0)
+    outlined = np.bincount(other.labels, votes * other.shared)
     return lacking * (outlined > share * np.bincount(other.labels, other.shared))[lacking]
