@@ -15,6 +15,14 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.fixture
+def small_tiles(monkeypatch):
+    """Allows tiles and halos of 32 pixels, so that a small picture has seams."""
+    from gcut.tiling.tile import BLOCK_SIDES
+
+    monkeypatch.setitem(BLOCK_SIDES, 2, 32)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside test files."""

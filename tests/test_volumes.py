@@ -112,7 +112,7 @@ def test_any_small_volume_gives_sound_labels(method, volume, spacing, n_extra):
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
 @pytest.mark.parametrize("tile_size", [None, 32])
-def test_a_volume_of_one_plane_gives_the_labels_of_its_picture(axis, tile_size):
+def test_a_volume_of_one_plane_gives_the_labels_of_its_picture(axis, tile_size, small_tiles):
     picture = grey(1 + scenes.disc_field(5, 50, 10), 20)
     expected = np.asarray(gcut.segment(picture, tile_size=tile_size))
     result = gcut.segment(np.expand_dims(picture, axis), channel_axis=None, tile_size=tile_size)

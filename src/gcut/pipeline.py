@@ -113,7 +113,7 @@ def _segment(
     seeds = marks if options.method.markers == "needed" else None
 
     tiler = tiler_for(image, options.tile_size, options.workers)
-    surveys, are_used = zip(*tiler.map(_survey, image, "surveying"), strict=True)
+    surveys, counts = zip(*tiler.map(_survey, image, "surveying"), strict=True)
     normalisation = Normalisation.of(surveys, partial(tiler.sample, image))
     n_bands = 1 if normalisation.is_grey else image.pixels.shape[-1]
     job = Job(
@@ -126,8 +126,9 @@ def _segment(
         seeds.painted(image.shape) if seeds else None,
         normalisation.ranges,
         options.tile_size,
+        sum(counts),
     )
-    if any(are_used):
+    if job.n_valid:
         outcome = options.method.run(job)
         hierarchy = outcome.hierarchy if image.is_lazy else down_to_count(outcome.hierarchy, job)
     else:
@@ -187,8 +188,9 @@ def _segment_lazily(image: Image, options: Options, markers: MaskSource) -> Segm
     return TiledSegmentation.of(result, lazy, side)
 
 
-def _survey(image: Image, tile: Tile) -> tuple[Survey, bool]:
-    return Survey.of(image), image.valid is None or bool(image.valid.any())
+def _survey(image: Image, tile: Tile) -> tuple[Survey, int]:
+    count = math.prod(tile.shape) if image.valid is None else int(np.count_nonzero(image.valid))
+    return Survey.of(image), count
 
 
 def _leaf_areas(hierarchy: Hierarchy, tiler: Tiler) -> Float64:

@@ -1,7 +1,7 @@
 """A result whose labels are lazy."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
@@ -65,6 +65,11 @@ class TiledSegmentation(Segmentation):
         return self.loaded().cutouts()
 
     def _measurer(self) -> Measurer:
+        return self._kept_measurer
+
+    @cached_property
+    def _kept_measurer(self) -> Measurer:
+        """Kept, since each of its passes goes over all tiles."""
         valid = self.image.valid
         if valid is not None and not self.holds_objects:
             valid = self.labels > 0  # Which spares reading the image again
@@ -73,7 +78,7 @@ class TiledSegmentation(Segmentation):
     def _trace(self, simplify: float) -> Iterator[Polygons]:
         from gcut.tiling.polygons import stream_polygons
 
-        return stream_polygons(self.labels, _tally(self.labels), simplify)
+        return stream_polygons(self.labels, self._measurer().tally, simplify)
 
     def _leaf_edges(self) -> Int32:
         return (_tally(self.scales.leaves + 1).pairs - 1).astype(np.int32)
@@ -83,6 +88,10 @@ class _TiledMeasurer(Measurer):
     @cached_property
     def tally(self) -> Tally:
         return _tally(self.labels)
+
+    def table(self, measured: Image | None, extra: Collection[str]) -> dict[str, Array]:
+        """The caller may change the columns, and the tally is kept."""
+        return {name: column.copy() for name, column in super().table(measured, extra).items()}
 
     def intensities(self, pixels: Array, valid: Bool | None = None) -> Intensities:
         grid = _grid(self.labels)

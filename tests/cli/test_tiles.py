@@ -27,7 +27,7 @@ from tests.scenes import quadrants
 
 
 @pytest.fixture(autouse=True)
-def _with_one_image(tmp_path, monkeypatch):
+def _with_one_image(tmp_path, monkeypatch, small_tiles):
     monkeypatch.chdir(tmp_path)
     save_stripes("a.png", 5)
 

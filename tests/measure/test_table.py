@@ -175,7 +175,7 @@ def test_a_region_that_touches_the_mask_is_on_the_edge():
 
 @pytest.mark.parametrize("wrap", [np.asarray, np.transpose, gcut.Image.from_array])
 @pytest.mark.parametrize("tile_size", [None, 64])
-def test_a_result_outlasts_changes_to_the_callers_array(wrap, tile_size, tmp_path):
+def test_a_result_outlasts_changes_to_the_callers_array(wrap, tile_size, tmp_path, small_tiles):
     pixels = np.uint8(np.pad(np.full((20, 20), 100), 10) + 50)
     result = gcut.segment(wrap(pixels), tile_size=tile_size)
     pixels[:] = 0

@@ -75,10 +75,6 @@ def test_windows_give_what_one_run_gives(monkeypatch, name):
     network, pixels = Network(shipped(name), "cpu"), pixels[:421, :635]
     whole = network.run(pixels, 1)
     monkeypatch.setattr("gcut.models.network._WINDOW", 128)
-    gaps = np.abs(expit(network.run(pixels, 2).logits) - expit(whole.logits))
-    assert max(gaps[:, 126:130].mean(), gaps[:, :, 254:258].mean()) < 0.025  # 0.05 with no halo
-
-    monkeypatch.setattr("gcut.models.network._HALO", 192)  # All that the network sees
     windowed = network.run(pixels, 2)
     assert pixels[..., 0].size > (128 + 2 * 192) ** 2, "too few pixels for windows"
     np.testing.assert_allclose(windowed.logits, whole.logits, atol=1e-3)
@@ -87,12 +83,12 @@ def test_windows_give_what_one_run_gives(monkeypatch, name):
 
 
 def test_only_the_needed_windows_are_run(monkeypatch):
-    monkeypatch.setattr("gcut.models.network._WINDOW", 128)
-    network, needed = Network(shipped("objects"), "cpu"), np.zeros((38, 48), bool)
+    network, pixels = Network(shipped("objects"), "cpu"), np.tile(COINS, (2, 2, 1))
+    needed, expected = np.zeros((76, 96), bool), np.full((3, *pixels.shape[:2]), ABSENT)
     needed[20, 20] = True
-    expected = np.full((3, *COINS.shape[:2]), ABSENT)
-    expected[:, 128:256, 128:256] = network.run(COINS, 1).logits[:, 128:256, 128:256]
-    np.testing.assert_array_equal(network.run(COINS, 1, needed=needed).logits, expected)
+    expected[:, 128:256, 128:256] = network.run(pixels, 1).logits[:, 128:256, 128:256]
+    monkeypatch.setattr("gcut.models.network._WINDOW", 128)
+    np.testing.assert_array_equal(network.run(pixels, 1, needed=needed).logits, expected)
 
 
 @pytest.mark.parametrize("graph", [b"not a graph", shipped("photo").network], ids=["junk", "other"])

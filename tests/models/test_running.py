@@ -49,6 +49,7 @@ def test_a_fresh_process_has_no_pytorch_and_no_telemetry_and_may_fork(monkeypatc
 @pytest.mark.parametrize("model", SHIPPED)
 def test_threads_change_no_label(monkeypatch, model, window):
     monkeypatch.setattr("gcut.models.network._WINDOW", window)
+    monkeypatch.setattr("gcut.models.network._HALO", 32)
     image = data.coins()[:201, :263] if model == "objects" else data.astronaut()[:201, 100:363]
     one, *others = (gcut.segment(image, Gcut(model=model), workers=n).labels for n in (1, 2, 3))
     assert one.max() > 1

@@ -2,6 +2,7 @@ import os
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import dask
 import dask.array as da
@@ -15,8 +16,14 @@ from skimage.measure import label
 
 import gcut
 from gcut.methods import Gcut
+from gcut.methods.default.steps import _sample
+from gcut.models.network import Network
+from gcut.preprocess.sample import FLAT_REACH, Sample
+from gcut.tiling.dask_tiler import DaskTiler
 from gcut.tiling.grid import Grid
 from tests import scenes
+
+pytestmark = pytest.mark.usefixtures("small_tiles")
 
 
 def quad(size, deviation=6):
@@ -120,29 +127,43 @@ def test_any_shape_and_mask_give_sound_labels(height, width, seed):
     np.testing.assert_array_equal(gcut.segment(other, tile_size=32, workers=1), labels)
 
 
+@pytest.mark.parametrize("shape", [(130, 227), (3, 900), (40, 70, 65)])
+def test_tiles_give_the_very_sample_of_the_whole(shape):
+    rng = np.random.default_rng(0)
+    image = gcut.Image(rng.integers(3, size=(*shape, 1)), rng.random(shape) < 0.6)
+    parts = DaskTiler(1, 32).map(partial(_sample, image.valid.sum()), image, "", FLAT_REACH)
+    np.testing.assert_equal(Sample.joined(parts), Sample.of(image))
+
+
 def test_a_wholly_masked_image_has_no_regions():
     result = gcut.segment(quad(128), mask=np.zeros((128, 128), bool), tile_size=32, min_size=5)
     assert not sound_labels(result, False).any()
 
 
-@pytest.mark.parametrize(("model", "size"), [("photo", 1100), ("overhead", 700), ("objects", 700)])
-def test_the_seams_hold_the_boundaries_that_a_whole_run_has_there(model, size):
-    tiled, whole = [], []
-    for photo in (
-        data.coins(),
-        data.immunohistochemistry(),
-        data.gravel(),
-        data.hubble_deep_field(),
-    ):
-        image = np.asarray(PIL.Image.fromarray(photo).resize((size, size)))
-        for cracks, tile_size in ((tiled, 256), (whole, None)):
-            result = gcut.segment(image, Gcut(model=model), tile_size=tile_size)
-            labels = np.asarray(
-                result.at(min(400, result.scales.n_leaves)) if model != "objects" else result
-            )
-            cracks += [side[255:-256:256] != side[256:-255:256] for side in (labels, labels.T)]
-    assert np.sum(whole) > 100
-    assert np.sum(tiled) == pytest.approx(np.sum(whole), rel=0.1)
+@pytest.mark.parametrize(("model", "size"), [("photo", 1100), ("overhead", 800), ("objects", 800)])
+def test_real_pictures_keep_their_regions_in_the_smallest_tiles(monkeypatch, model, size):
+    monkeypatch.undo()
+    monkeypatch.setattr("gcut.methods.default.oversegmentation._LEAST_KEPT", 3000)
+    photo = data.hubble_deep_field() if model == "objects" else data.immunohistochemistry()
+    image = np.asarray(PIL.Image.fromarray(photo).resize((size, size)))
+    whole, tiled = (gcut.segment(image, Gcut(model=model), tile_size=side) for side in (None, 1))
+    assert tiled.derived["tile_size"] == 256
+    count = min(200, whole.scales.n_leaves)
+    labels = sound_labels(tiled.at(count))
+    assert gcut.metrics.covering(labels, whole.at(count).labels) > 0.95
+
+
+def test_no_network_sees_the_glass_or_the_empty_tiles_of_a_slide(monkeypatch):
+    slide = scenes.noisy(np.full((360, 2688), 180), 1)
+    slide[:, :360], slide[:, 1920:] = 240 - field(), 0
+    widths, run = [], Network.run
+    monkeypatch.setattr(
+        Network, "run", lambda *a, **k: widths.append(a[1].shape[1]) or run(*a, **k)
+    )
+    result = gcut.segment(slide, Gcut(model="objects"), tile_size=384)
+    assert sound_labels(result)[:, 360:1500].max() == 1
+    assert result.objects().n_regions == 100
+    assert sum(width > 384 for width in widths) <= 4  # Of seven, those that see some edge
 
 
 def test_a_dask_array_gives_lazy_labels_whatever_its_chunks():
@@ -175,12 +196,12 @@ def test_an_executor_can_be_the_scheduler():
         assert gcut.segment(quad(128), tile_size=64).n_regions == 4
 
 
-@pytest.mark.parametrize("tile_size", [256, 512])
-def test_small_and_large_regions_are_both_kept(tile_size):
+def test_small_and_large_regions_are_both_kept(monkeypatch):
+    monkeypatch.undo()
     picture = np.full((1536, 1536), 60)
     picture[100:700, 100:1400] = picture[900:1450, 100:900] = 180
     picture[1300:1500, 1300:1500] += 120 * scenes.disc_field(10, 20, 8)
-    result = gcut.segment(scenes.noisy(picture, 6), Gcut(model="overhead"), tile_size=tile_size)
+    result = gcut.segment(scenes.noisy(picture, 6), Gcut(model="overhead"), tile_size=512)
     assert gcut.metrics.instance_f1(np.asarray(result), label(picture)) > 0.98
 
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from gcut.models.network import Network, Outputs
+from gcut.models.network import ABSENT, Network, Outputs
 from gcut.models.prediction import Prediction
 from gcut.preprocess.gaussian import blurred
 from gcut.preprocess.resampling import blend, doubled, halved, pooled
@@ -23,6 +23,7 @@ _LEAST_VOTE = 2e-3  # Where no level gets more, the full size is taken.
 _LEAST_SIDE = 12  # A level with fewer pixels across shows too little to vote.
 _NEGLIGIBLE = 0.15  # A level with less weight than this, beside the best, gets none.
 _BARE = -4.0  # Where the logit of foreground is below this at half size, full size finds nothing.
+_FAINTEST_STEP = 0.15  # In standardised units: a fraction of the faintest object's contrast
 
 
 def level_for(object_size: float) -> int:
@@ -53,8 +54,13 @@ def predict_multiscale(network: Network, pixels: Float32, workers: int) -> Predi
     pyramid = [pixels, halved(pixels)]
     while len(pyramid) <= _COARSEST and min(pyramid[-1].shape[:2]) >= 2 * _LEAST_SIDE:
         pyramid.append(halved(pyramid[-1]))
+    if all(map(_is_flat, pyramid[2:] or pyramid)):  # Bare glass, or an empty tile
+        logits = np.full((3, *pixels.shape[:2]), ABSENT, np.float32)
+        return Prediction.of(Outputs(logits, {}))._replace(log_width=BEST_LOG_WIDTH)
     outputs = [network.run(level, workers) for level in pyramid[1:]]
-    is_needed = pooled(outputs[0].logits[1], 4, np.maximum) > _BARE
+    highest = pooled(outputs[0].logits[1], 4, np.maximum)
+    is_needed = highest > _BARE / 2  # At the frame, a network is never so sure.
+    is_needed[2:-2, 2:-2] = highest[2:-2, 2:-2] > _BARE
     outputs.insert(0, network.run(pixels, workers, needed=is_needed))
     weights, log_width = _level_weights(outputs)
 
@@ -67,6 +73,11 @@ def predict_multiscale(network: Network, pixels: Float32, workers: int) -> Predi
             blend(logits, own, share * weights[level].any(), _CELL / 2**level, workers)
         logits = own
     return Prediction.of(Outputs(logits, {}))._replace(log_width=log_width)
+
+
+def _is_flat(pixels: Float32) -> bool:
+    steps = (np.abs(np.diff(pixels, axis=axis)).max(initial=0) for axis in (0, 1))
+    return all(step < _FAINTEST_STEP for step in steps)
 
 
 def _level_weights(outputs: list[Outputs]) -> tuple[Float32, float]:

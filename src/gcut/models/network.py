@@ -14,7 +14,9 @@ from gcut.types.model import Model
 
 PATCH_SIZE = 8
 ABSENT = -12.0  # The logit of every map where the network is not run
-_WINDOW, _HALO = 1024, 96  # Multiples of the network's coarsest stride
+# Multiples of the networks' coarsest stride. The halo holds their receptive fields, so that windows
+# change nothing, and a tile of the default size is one window.
+_WINDOW, _HALO = 2176, 192
 _SHARED_FROM = 10_000  # Fewer pixels are done before a second thread wakes.
 
 
@@ -38,7 +40,7 @@ class Network(NamedTuple):
         features: Float32 | None = None,
         needed: Bool | None = None,
     ) -> Outputs:
-        """Run on (height, width, 1 or 3) pixels: if they are many, in windows that fit the cache.
+        """Run on (height, width, 1 or 3) pixels: if they are many, in windows, to save memory.
 
         `features` has a vision model's vector for each patch, if the network takes one. A window
         with no `needed` patch is left out.

@@ -10,7 +10,7 @@ from gcut.types.arrays import Array, Bool, Float64, Int64
 from gcut.types.image import Image
 
 _N_SAMPLED = 12_000
-_FLAT_REACH = 4  # A pixel that equals the next and the one so far on is padding, or saturated.
+FLAT_REACH = 4  # A pixel that equals the next and the one so far on is padding, or saturated.
 _LEAST_TEXTURED = 50
 
 
@@ -31,15 +31,20 @@ class Sample(NamedTuple):
     is_flat: Bool
 
     @classmethod
-    def of(cls, image: Image, whole: Sequence[int] = (), origin: Sequence[int] = ()) -> Self:
-        """A tile gives its `origin` in the `whole` image, so that all tiles share one grid."""
-        valid, n_axes = image.valid, len(image.shape)
-        size = math.prod(whole or image.shape) if whole or valid is None else int(valid.sum())
-        long_sides = [side for side in whole or image.shape if side > 8] or [1]
+    def of(
+        cls, image: Image, whole: Sequence[int] = (), origin: Sequence[int] = (), n_valid: int = 0
+    ) -> Self:
+        """Tiles' samples join into just that of the `whole` image, which has `n_valid` pixels.
+
+        For that, a tile goes on for `FLAT_REACH` more rows and columns, if there are any.
+        """
+        valid, n_axes, whole = image.valid, len(image.shape), whole or image.shape
+        size = n_valid or (math.prod(whole) if valid is None else int(valid.sum()))
+        long_sides = [side for side in whole if side > 8] or [1]
         stride = math.ceil((size / _N_SAMPLED) ** (1 / len(long_sides)))
         stride |= 1  # JPEG blocks and sensors' patterns have even periods.
         starts = [-at % stride for at in origin or [0] * n_axes]
-        reaches = [0] * (n_axes - 2) + [min(_FLAT_REACH, (n - 1) // 4) for n in image.shape[-2:]]
+        reaches = [0] * (n_axes - 2) + [min(FLAT_REACH, (n - 1) // 4) for n in whole[-2:]]
 
         def shifted(array: Array, axis: int = 0, reach: int = 0) -> Array:
             shifts = np.eye(n_axes, dtype=int)[axis] * min(reach, reaches[axis])
@@ -57,9 +62,7 @@ class Sample(NamedTuple):
         own = np.ascontiguousarray(np.moveaxis(values, -1, 0))
         is_flat = np.zeros(own.shape[1:], bool)
         for axis in (axis for axis in (-2, -1) if reaches[axis]):
-            is_flat |= ((neighbours(axis, 1) == own) & (neighbours(axis, _FLAT_REACH) == own)).all(
-                0
-            )
+            is_flat |= ((neighbours(axis, 1) == own) & (neighbours(axis, FLAT_REACH) == own)).all(0)
         used = np.ones(is_flat.shape, bool) if valid is None else shifted(valid)
         places = np.argwhere(used) * stride + starts + (origin or 0)
         first, second = (

@@ -1,5 +1,6 @@
 """Which tiler an image gets."""
 
+from gcut.tiling.tile import BLOCK_SIDES
 from gcut.tiling.tiler import Tiler
 from gcut.types.image import Image
 
@@ -8,7 +9,8 @@ _SIDES = {2: (2048, 1024, 512), 3: (192, 128, 64)}  # By axes, for up to 4, 16 a
 
 def tile_side(image: Image, asked: int | None) -> int:
     n_bands = image.pixels.shape[-1]
-    return asked or _SIDES[len(image.shape)][(n_bands > 4) + (n_bands > 16)]
+    side = asked or _SIDES[len(image.shape)][(n_bands > 4) + (n_bands > 16)]
+    return side + -side % BLOCK_SIDES[len(image.shape)]
 
 
 def tiler_for(image: Image, side: int | None, workers: int | None) -> Tiler:

@@ -11,14 +11,12 @@ import numpy as np
 
 from gcut.tiling import stitching
 from gcut.tiling.grid import Grid, compute, constant, later
-from gcut.tiling.tile import Index, Labelled, Seam, Stitched, Tile
+from gcut.tiling.tile import BLOCK_SIDES, Index, Labelled, Seam, Stitched, Tile
 from gcut.tiling.tiler import Result, Tiler
 from gcut.types.arrays import Array, Bool, Int32, UInt8, is_lazy
 from gcut.types.image import Image
 
-_HALO = {2: 256, 3: 32}  # By axes. With less, tiles see a seam unalike.
-_ALIGNMENT = 32  # The networks' coarsest stride. Tiles that keep to it see their overlap alike.
-_LEAST_HALO = 4  # In blocks
+_LEAST_HALO = 4  # In pixels of a downsampled image
 _SAMPLED_PIXELS = 1 << 20  # From the middles of all tiles together
 
 
@@ -33,9 +31,9 @@ class DaskTiler(Tiler):
         return 1
 
     def map(
-        self, function: Callable[[Image, Tile], Result], image: Image, stage: str
+        self, function: Callable[[Image, Tile], Result], image: Image, stage: str, halo: int = 0
     ) -> list[Result]:
-        grid = self._grid(image)
+        grid = self._grid(image, halo=halo)
         tasks = map(later, repeat(function), _windows(image, grid), grid.tiles())
         return compute(list(tasks), stage, self.workers)
 
@@ -76,8 +74,7 @@ class DaskTiler(Tiler):
         coarse: tuple[Array, Index] | None = None,
     ) -> Stitched:
         block = coarse[1] if coarse else (1,)
-        halo = max(_HALO[len(image.shape)] // max(block), _LEAST_HALO) * max(block)
-        grid = self._grid(image, block, halo)
+        grid = self._grid(image, block, _unit(image, block))
         others = [grid.downsampled(block).windows(coarse[0])] if coarse else []
         arguments = repeat(constant(function)), _windows(image, grid), grid.tiles(), *others
         tasks = list(map(later, repeat(_packed), *arguments))
@@ -89,8 +86,12 @@ class DaskTiler(Tiler):
         return stitching.raster_order(leaves, n_leaves, self.workers)
 
     def _grid(self, image: Image, block: Index = (1,), halo: int = 0) -> Grid:
-        unit = max(_ALIGNMENT, _LEAST_HALO * max(block))
-        return Grid.of(image.shape, -(-self.side // unit) * unit, halo)
+        return Grid.of(image.shape, self.side + -self.side % _unit(image, block), halo)
+
+
+def _unit(image: Image, block: Index) -> int:
+    """The depth of a labelled tile's halo, of which its side is a multiple."""
+    return max(BLOCK_SIDES[len(image.shape)], _LEAST_HALO * max(block))
 
 
 def _windows(image: Image, grid: Grid) -> list[Any]:

@@ -6,10 +6,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gcut.graph.rag import Borders, distinct_pairs
-from gcut.types.arrays import Array, Bool, Float64, Int32
+from gcut.types.arrays import Array, Bool, Float64, Int32, Int64
 from gcut.types.graph import RegionGraph
 
 Index = tuple[int, ...]
+
+# By axes. Tiles are made of whole blocks and have a halo of one, so that every tiling sees a
+# block alike: its side is a multiple of the networks' strides, and beyond their receptive fields.
+BLOCK_SIDES = {2: 256, 3: 32}
 
 
 class Tile(NamedTuple):
@@ -32,6 +36,13 @@ class Tile(NamedTuple):
     @property
     def has_seams(self) -> bool:
         return self.shape != self.whole
+
+    def blocks_at(self, places: Float64) -> Int64:
+        """The number of the tile's block at each (n, axes) place of its window: -1 in the halo."""
+        places, side = places - self.margins, BLOCK_SIDES[len(self.shape)]
+        counts = np.floor_divide(self.shape, side) + 1
+        numbers = np.ravel_multi_index(tuple((places.T // side).astype(int)), counts, "clip")
+        return np.where(((places >= 0) & (places < self.shape)).all(axis=1), numbers, -1)
 
 
 class Labelled(NamedTuple):

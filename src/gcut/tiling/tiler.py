@@ -27,9 +27,9 @@ class Tiler:
         return self.workers or available_cores()
 
     def map(
-        self, function: Callable[[Image, Tile], Result], image: Image, stage: str
+        self, function: Callable[[Image, Tile], Result], image: Image, stage: str, halo: int = 0
     ) -> list[Result]:
-        """What `function` makes of each tile."""
+        """What `function` makes of each tile with its halo."""
         return [function(image, Tile.covering(image.shape))]
 
     def sample(self, image: Image) -> Image:

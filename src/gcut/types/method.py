@@ -43,6 +43,8 @@ class Job:
         The values that were stretched: one range for all bands, or one for each.
     tile_size : int or None
         The side of the tiles of a lazy image, whose `normalised` is lazy too.
+    n_valid : int
+        The number of valid pixels, which a lazy image would have to be read again to tell.
     """
 
     image: Image
@@ -54,6 +56,7 @@ class Job:
     markers: Int32 | None = None
     ranges: Sequence[tuple[float, float]] = ()
     tile_size: int | None = None
+    n_valid: int = 0
 
     @property
     def is_rgb(self) -> bool:

@@ -15,7 +15,7 @@ from gcut.methods.default.hierarchy import hierarchy_through
 from gcut.methods.default.orientation import WORKING_SIZES, with_depth_first
 from gcut.methods.default.oversegmentation import merge_superpixels, oversegment
 from gcut.methods.default.working_size import Pyramid
-from gcut.preprocess.sample import Sample
+from gcut.preprocess.sample import FLAT_REACH, Sample
 from gcut.tiling.choice import tiler_for
 from gcut.tiling.tile import Tile
 from gcut.tiling.tiler import Tiler
@@ -34,13 +34,14 @@ def run(job: Job, choose: ChooseBackend, cut: Cut, features: Float32 | None = No
 def _run(
     choose: ChooseBackend, cut: Cut, features: Float32 | None, tiler: Tiler, job: Job
 ) -> Outcome:
-    samples, counts = zip(*tiler.map(_survey, job.image, "surveying"), strict=True)
-    sample = Sample.joined(samples)
+    sample = Sample.joined(
+        tiler.map(partial(_sample, job.n_valid), job.image, "surveying", FLAT_REACH)
+    )
     backend = choose(job, sample)
     if backend.standardiser:
         return _segment(job, job.image, backend, cut, features, tiler)
 
-    pyramid = Pyramid.of(job, sample, sum(counts), backend.object_size, tiler)
+    pyramid = Pyramid.of(job, sample, job.n_valid, backend.object_size, tiler)
     working = pyramid.working
     outcome = _segment(
         job, working, backend, cut, features, tiler_for(working, job.tile_size, job.workers)
@@ -77,6 +78,7 @@ def _segment(
     return Outcome(hierarchy, derived=derived, foreground=foreground, cues=superpixels.cues)
 
 
-def _survey(image: Image, tile: Tile) -> tuple[Sample, int]:
-    count = np.prod(tile.shape) if image.valid is None else np.count_nonzero(image.valid)
-    return Sample.of(image, tile.whole if tile.has_seams else (), tile.origin), int(count)
+def _sample(n_valid: int, window: Image, tile: Tile) -> Sample:
+    box = (*tile.core[:-2], *(slice(span.start, None) for span in tile.core[-2:]))
+    image = Image(window.pixels[box], None if window.valid is None else window.valid[box])
+    return Sample.of(image, tile.whole, tile.origin, n_valid)
