@@ -57,10 +57,9 @@ def methods() -> PIL.Image.Image:
 
 
 def cutouts() -> PIL.Image.Image:
-    result = gcut.segment(photo := data.coffee())
-    pieces, largest = list(result.cutouts()), result.table()["pixels"].argsort()[::-1][:3]
-    headings = [f"{result.n_regions} regions", *(f"Cut-out {row + 1}" for row in largest)]
-    return sheet(headings, [outlined(photo, result), *(pieces[row] for row in largest)], (240, 160))
+    photos = data.coffee()[:, 80:520], data.camera()
+    panels = [panel for photo in photos for panel in (photo, gcut.segment(photo).cutout())]
+    return sheet(["Photo", "Subject"] * 2, panels, (240, 240))
 
 
 def before_and_after(files: Path | list[Path], mask: Path | None = None) -> PIL.Image.Image:

@@ -8,14 +8,14 @@ import cyclopts
 import torch
 
 from gcut.types.model import shipped
-from training import objects, overhead, scout
+from training import objects, overhead, scout, selector
 from training.photo import recipe
 
 SHIPPED = Path(__file__).parents[1] / "src" / "gcut" / "models" / "shipped"
 
 
 def main(
-    model: Literal["photo", "deep", "objects", "overhead", "scout"],
+    model: Literal["photo", "deep", "objects", "overhead", "scout", "select"],
     data: Path,
     *,
     out: Path = SHIPPED,
@@ -27,6 +27,7 @@ def main(
     ----------
     model
         deep and overhead start from the shipped photo model.
+        select fits the selectors to the shipped photo and deep models.
     data
         Holds bsds500 and labelled.
     out
@@ -42,6 +43,10 @@ def main(
     match model:
         case "scout":
             (out / "scout.onnx").write_bytes(scout.build(bsds, labelled, effort))
+            return
+        case "select":
+            for name, weights in selector.build(bsds, effort):
+                (out / f"select-{name}.npz").write_bytes(weights)
             return
         case "photo":
             built = recipe.build_photo(bsds, effort)

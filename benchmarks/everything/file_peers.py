@@ -173,6 +173,24 @@ def _cutouts(path: Path, labels: Int32, pixels: UInt8) -> None:
             )
 
 
+def _subject(path: Path, _: Int32, pixels: UInt8) -> None:
+    """One iteration from the frame, at gcut's working size."""
+    import cv2
+
+    picture = np.ascontiguousarray(_shown(pixels))
+    mask = cv2.grabCut(  # type: ignore[call-overload]
+        cv2.resize(picture, (400, 400)),
+        None,
+        (1, 1, 398, 398),
+        None,
+        None,
+        1,
+        cv2.GC_INIT_WITH_RECT,
+    )[0]
+    alpha = cv2.resize(mask % 2 * np.uint8(255), picture.shape[1::-1])
+    path.write_bytes(_png(np.dstack([picture, cv2.ximgproc.guidedFilter(picture, alpha, 5, 30)])))
+
+
 def _properties(labels: Int32, pixels: UInt8) -> dict[str, Array]:
     from skimage.measure import regionprops_table
 
@@ -255,6 +273,7 @@ WRITERS: dict[str, dict[str, Writer]] = {
     "overlay": {"NumPy, OpenCV": lambda path, *given: path.write_bytes(_outlined(*given))},
     "mean": {"NumPy, OpenCV": _mean_colours},
     "cutouts": {"SciPy, OpenCV": _cutouts},
+    "subject": {"OpenCV GrabCut, guided filter": _subject},
     "table": {"skimage regionprops, pandas": _table},
     "polygons": {"rasterio shapes": _polygons},
     "geopackage": {"rasterio shapes, regionprops, pyogrio": _geopackage},

@@ -19,6 +19,7 @@ from gcut.types.arrays import Array, Bool, Float32, Int32, UInt8
 from gcut.types.cues import Cues
 from gcut.types.errors import OptionError, OutputError
 from gcut.types.hierarchy import Hierarchy
+from gcut.types.hints import Hints, checked_mask
 from gcut.types.image import Image
 from gcut.types.markers import Marks
 from gcut.types.measures import checked_extra
@@ -27,6 +28,7 @@ from gcut.types.steering import Edit, Regions, Steering
 
 if TYPE_CHECKING:
     from gcut.io.reading import ImageSource
+    from gcut.selection.selector import Selector
 
 OverlayStyle = Literal["outlines", "mean"]
 
@@ -223,6 +225,40 @@ class Segmentation:
         marks = Marks.checked(markers, whole.image.masked(whole.labels > 0))
         return whole._with(marking.marked(whole._regions, marks, whole.normalised))
 
+    def select(
+        self,
+        inside: ArrayLike | None = None,
+        outside: ArrayLike | None = None,
+        box: ArrayLike | None = None,
+    ) -> Bool:
+        """One thing as a mask, with no new run. With no hint it is the main subject.
+
+        A result that was steered takes its markers as the hint, if no other is given.
+
+        Parameters
+        ----------
+        inside, outside : ([depth,] height, width) bool array, optional
+            All the clicks or strokes so far, on the thing and off it. They keep their side.
+        box : (top, left, bottom, right), optional
+            The thing lies within the slice `[top:bottom, left:right]`.
+        """
+        hints = Hints.checked(inside, outside, box, self._selector.regions.image)
+        if hints.is_empty and self.steering.marks:
+            hints = Hints.of_markers(self.steering.marks, self.classes)
+        return self._selector.select(hints)
+
+    def cutout(self, mask: ArrayLike | None = None) -> UInt8:
+        """The whole picture as RGBA, transparent outside `mask`, and soft along its edge.
+
+        The mask is by default that of `select()`.
+        """
+        from gcut.render.matting import cut_out_softly
+
+        if self.image.is_volume:
+            raise OutputError("a volume cannot be cut out as a picture")
+        kept = self.select() if mask is None else checked_mask("mask", mask, self.image)
+        return cut_out_softly(kept, self.image.loaded())
+
     def boundary_strength(self) -> Float32:
         """A ([depth,] height, width) map from 0 to 1 of the boundaries at every scale.
 
@@ -309,6 +345,18 @@ class Segmentation:
     @property
     def _regions(self) -> Regions:
         return Regions(self.scales, self.n_regions, self.method_classes, self.steering)
+
+    @cached_property
+    def _selector(self) -> "Selector":
+        from gcut.selection.selector import Selector
+
+        whole = self._with_normalised().with_markers(None)
+        assert whole.normalised is not None
+        has_objects = self.image.is_volume or self.foreground is not None
+        are_whole = has_objects or self.derived.get("model") == "overhead"
+        return Selector(
+            whole.scales, whole.normalised, whole.cues, whole._measurer(), has_objects, are_whole
+        )
 
     def _with(self, regions: Regions) -> Self:
         fields = regions._asdict()

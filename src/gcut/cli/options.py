@@ -23,8 +23,9 @@ Save = Annotated[
     str,
     Parameter(
         help="The outputs, separated by commas: labels (TIFF), zarr, png, npy, nifti, nii, nrrd or "
-        "mrc (labels too), overlay, mean (colours), cutouts, table, polygons (GeoJSON), "
-        "geopackage, rois (for Fiji), coco, report, result (for `gcut pick`)."
+        "mrc (labels too), overlay, mean (colours), cutouts, subject (a transparent PNG), "
+        "table, polygons (GeoJSON), geopackage, rois (for Fiji), coco, report, "
+        "result (for `gcut pick`)."
     ),
 ]
 Workers = Annotated[

@@ -95,6 +95,7 @@ _LISTED = (
     Output("overlay", ".overlay.png", "io.encoders.pictures:write_overlay"),
     Output("mean", ".mean.png", "io.encoders.pictures:write_mean_colours"),
     Output("cutouts", ".cutouts.zip", "io.encoders.pictures:write_cutouts", **_WHOLE_PLANE),
+    Output("subject", ".subject.png", "io.encoders.pictures:write_subject", **_WHOLE_PLANE),
     Output("table", ".csv", "io.encoders.tables:write_table", takes_listing=True),
     Output("polygons", ".geojson", "io.encoders.vectors:write_geojson", **_POLYGONS),
     Output("geopackage", ".gpkg", "io.encoders.vectors:write_geopackage", **_POLYGONS),
@@ -119,8 +120,8 @@ def write(
     """Write a result in the format that the end of the file's name asks for.
 
     Labels are `.tif`, `.ome.zarr`, `.png`, `.npy`, `.nii.gz`, `.nii`, `.nrrd` or `.mrc`, and
-    pictures `.overlay.png`, `.mean.png` or `.cutouts.zip`. Regions are listed in `.csv`,
-    `.geojson`, `.gpkg`, `.RoiSet.zip` or `.coco.json`, with `measure` and `extra` as in
+    pictures `.overlay.png`, `.mean.png`, `.subject.png` or `.cutouts.zip`. Regions are listed in
+    `.csv`, `.geojson`, `.gpkg`, `.RoiSet.zip` or `.coco.json`, with `measure` and `extra` as in
     `Segmentation.table` and `simplify` as in `Segmentation.polygons`. `.json` is the record,
     `.html` the report, and `.gcut.npz` the whole result for `gcut.load`.
 

@@ -18,6 +18,10 @@ def write_mean_colours(result: Segmentation, path: Path) -> None:
     path.write_bytes(png_bytes(result.overlay("mean")))
 
 
+def write_subject(result: Segmentation, path: Path) -> None:
+    path.write_bytes(png_bytes(result.cutout()))
+
+
 def write_cutouts(result: Segmentation, path: Path) -> None:
     """Members bear the image's name, so that many archives unpack into one folder."""
     stem = re.sub(r"[^\w-]", "_", Path(result.image.name or "region").stem)

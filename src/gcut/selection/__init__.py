@@ -1,0 +1,1 @@
+"""Selecting one thing from clicks, strokes or a box."""
