@@ -4,11 +4,12 @@ import weakref
 
 import numpy as np
 import pytest
+from qtpy.QtCore import Qt
 from qtpy.QtTest import QTest
 from skimage import data
 
 import gcut
-from tests.napari_plugin.user import wait_until
+from tests.napari_plugin.user import LEFT, wait_until
 from tests.scenes import quad, quadrants
 
 ONE, TWO, THREE, FOUR = (16, 16), (16, 48), (48, 16), (48, 48)
@@ -197,3 +198,24 @@ def test_other_listeners_hear_of_the_new_data(segmented):
     segmented.merge(ONE, TWO)
     segmented.wait_for_table()
     assert heard == [3]
+
+
+def test_clicks_select_a_thing_and_undo_takes_them_back(segmented):
+    layers = segmented.viewer.layers
+    segmented.take("Select")
+    segmented.drag(ONE)
+    first = layers["quad selected"].data.copy()
+    segmented.drag(FOUR)
+    QTest.mouseClick(
+        segmented.canvas, LEFT, Qt.KeyboardModifier.ShiftModifier, segmented.on_canvas(TWO)
+    )
+    segmented.wait()
+    assert [layers["quad selected"].data[place] for place in (ONE, TWO, FOUR)] == [1, 0, 1]
+    assert [is_inside for _, is_inside in segmented.widget.clicks.selecting.clicks] == [1, 1, 0]
+    segmented.press(segmented.widget.undo_button)
+    segmented.press(segmented.widget.undo_button)
+    np.testing.assert_array_equal(layers["quad selected"].data, first)
+
+    layers["quad selected"].data[0, 0] = 7
+    segmented.drag(TWO)
+    assert (layers["quad selected"].data[0, 0], layers[-1].data[TWO], len(layers)) == (7, 1, 4)

@@ -1,4 +1,4 @@
-"""The tools that act on the canvas: merge, split and scribble."""
+"""The tools that act on the canvas: merge, split, select and scribble."""
 
 import math
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 
 from gcut.io.limits import MAX_PIXELS
 from gcut.napari_plugin.placement import in_viewer_units, nearest_pixel
+from gcut.napari_plugin.selecting import Selecting
 from gcut.napari_plugin.selection import Selection
 from gcut.napari_plugin.session import Session
 from gcut.types.errors import InputError
@@ -25,11 +26,12 @@ _CHANGES = ("labels_update", "paint", "data", "set_data", "reload")
 HINTS = {
     "Merge": "Click a region, and then a neighbour.",
     "Split": "Click a region to cut it in two.",
+    "Select": "Click on a thing to select it, and Shift-click what is not part of it.",
 }
 
 
 class Clicks(QObject):
-    """Turns clicks on the canvas into merges or splits."""
+    """Turns clicks on the canvas into merges, splits or a selected thing."""
 
     hinted = Signal(str)
     failed = Signal(Exception)
@@ -37,12 +39,16 @@ class Clicks(QObject):
     def __init__(self, viewer: Viewer, session: Session) -> None:
         super().__init__()
         self._viewer, self._session = viewer, session
+        self.selecting = Selecting(viewer, session)
         self._tool: str | None = None
         self._picked: list[tuple[int, ...]] = []
 
     def use(self, tool: str | None) -> None:
         """Take up one of `HINTS`, or none."""
         self._tool, self._picked = tool, []
+        self.selecting.finish()
+        if tool == "Select":
+            self.selecting.update()
         callbacks = self._viewer.mouse_drag_callbacks
         if self._on_press in callbacks:
             callbacks.remove(self._on_press)
@@ -63,11 +69,11 @@ class Clicks(QObject):
             yield
         if travel <= _MOST_CLICK_TRAVEL:
             try:
-                self.click(position)
+                self.click(position, "Shift" in event.modifiers)
             except InputError as error:
                 self.failed.emit(error)
 
-    def click(self, position: tuple[float, ...]) -> None:
+    def click(self, position: tuple[float, ...], has_shift: bool = False) -> None:
         """Use the tool at a position in the viewer's world."""
         state, layer = self._session.state, self._session.regions.layer
         if state is None or layer is None:
@@ -77,6 +83,8 @@ class Clicks(QObject):
         pixel = state.selection.pixel_at(nearest_pixel(layer, position, self._viewer.dims))
         if self._tool == "Split":
             self._session.split(pixel)
+        elif self._tool == "Select":
+            self.selecting.click(pixel, not has_shift)
         elif self._picked:
             self._session.merge([self._picked.pop(), pixel])
         else:

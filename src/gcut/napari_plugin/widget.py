@@ -100,7 +100,7 @@ class SegmentWidget(QWidget):
         for tool in self.tools.values():
             tool.clicked.connect(self._on_tool)
         self.scribble_button.clicked.connect(self._scribble)
-        self.undo_button.clicked.connect(session.undo)
+        self.undo_button.clicked.connect(self._undo)
         self.clicks.hinted.connect(self.status.say)
         for source in (session.tables, self.clicks, self.method.model):
             source.failed.connect(self.status.complain)
@@ -150,10 +150,14 @@ class SegmentWidget(QWidget):
         layer.visible, layer.mode = True, "paint"  # A hidden layer refuses the brush.
         self.status.say("Paint each object with a label of its own. Press M for a new label.")
 
+    def _undo(self) -> None:
+        (self.clicks.selecting if self.clicks.selecting.clicks else self.session).undo()
+
     def _take_tool(self, tool: str | None) -> None:
         for name, each in self.tools.items():
             each.setChecked(name == tool)
         self.clicks.use(tool)
+        self._show_state()
 
     def _on_tool(self, is_down: bool) -> None:
         pressed = next(name for name, each in self.tools.items() if each is self.sender())
@@ -195,7 +199,7 @@ class SegmentWidget(QWidget):
             each.setEnabled(self.image.layer is not None)
         for control in (self.detail, self.count, *self.tools.values()):
             control.setEnabled(state is not None)
-        self.undo_button.setEnabled(self.session.can_undo)
+        self.undo_button.setEnabled(self.session.can_undo or bool(self.clicks.selecting.clicks))
         with QSignalBlocker(self.count), QSignalBlocker(self.detail):
             if state is None:
                 self.count.setRange(0, 0)
