@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 import tifffile
 import zarr
@@ -14,6 +15,7 @@ from gcut.methods import METHODS
 from tests.commands import contents, gcut, records, save_stripes, segment
 from tests.scenes import stripes
 from tests.stores import save_ome_zarr
+from tests.test_selecting import clicks, two_discs
 
 BALL = np.linalg.norm(np.indices((32, 32, 32)) - 15.5, axis=0) < 10
 VOLUME = np.random.default_rng(0).normal(60 + 120 * BALL, 5).astype(np.uint8)
@@ -156,3 +158,25 @@ def test_compare_runs_only_what_can_do_the_image(monkeypatch):
     assert gcut("compare", "a.npy", "--volume").status == 0
     assert "gcut" in [method.name for method in tried]
     assert all(method.takes_volumes and method.markers != "needed" for method in tried)
+
+
+def test_each_image_takes_its_own_scribbles_and_gives_its_subject():
+    Path("in/marks").mkdir(parents=True)
+    for name in "abc":
+        PIL.Image.fromarray(two_discs()).save(f"in/{name}.png")
+
+    def run(**columns):
+        for name, column in columns.items():
+            tifffile.imwrite(f"in/marks/{name}.tif", clicks((48, column)).astype(np.uint8))
+        ran = gcut("segment", "in", "-o", "out", "--markers", "in/marks", "--save", "subject")
+        assert (ran.status, records("out")) == (0, ["a", "b", "c"])
+        alphas = (np.array(PIL.Image.open(f"out/{name}.subject.png"))[..., 3] for name in "ab")
+        return [alpha[48, [36, 92]].tolist() for alpha in alphas]
+
+    assert run(a=36, b=92) == [[255, 0], [0, 255]]
+    written = Path("out/a.subject.png").stat().st_mtime_ns
+    assert run(b=36) == [[255, 0], [255, 0]]
+    assert Path("out/a.subject.png").stat().st_mtime_ns == written
+    shutil.copy("in/marks/a.tif", "in/marks/a.tiff")
+    assert "both named as scribbles" in gcut("segment", "in", "--markers", "in/marks").err
+    assert "folder of their own" in gcut("segment", "in/c.png", "--markers", "in").err

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -14,11 +14,12 @@ from gcut.batch.inputs import Found
 from gcut.batch.measuring import Measuring
 from gcut.batch.reading import Reading
 from gcut.batch.records import input_digest, is_output, read_record
+from gcut.batch.scribbles import pair_scribbles
 from gcut.io.decoders.lazy import lazy_samples
 from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS, needs_tiles
 from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
-from gcut.io.search import is_store, real_path
+from gcut.io.search import is_searched, is_store, real_path, walk
 from gcut.io.side_files import SideFiles
 from gcut.methods import check_use_of_markers
 from gcut.methods.default.settings import Gcut
@@ -83,6 +84,10 @@ class Recipe(ABC):
         """The files that are read besides the inputs."""
         return []
 
+    def own_files(self, path: Path) -> list[Path]:
+        """Those of them that shape this input's result alone."""
+        return []
+
 
 @dataclass(frozen=True)
 class Segmenting(Recipe):
@@ -104,12 +109,13 @@ class Segmenting(Recipe):
     is_tiled: bool = False
     measuring: Measuring = field(default_factory=Measuring)
     assignments: tuple[str, ...] = ()
+    own_markers: dict[Path, Path] = field(default_factory=dict, init=False)  # By input
 
     def __post_init__(self) -> None:
         check_use_of_markers(self.method, self.markers is not None)
 
     def is_wanted(self, path: Path) -> bool:
-        return is_image(path) and real_path(path) not in map(real_path, self.other_files)
+        return is_image(path) and real_path(path) not in self._passed_over
 
     def names_for(self, path: Path) -> tuple[str, str]:
         parts = {part: getattr(self.reading, part) for part in ("series", "time", "plane")}
@@ -118,8 +124,8 @@ class Segmenting(Recipe):
 
     def options(self) -> dict[str, Any]:
         # Reading them now gives one error for all the inputs.
-        self.reading.mask_for(None), self._scribbles(None)
-        files = {"mask": self.reading.mask, "markers": self.markers}
+        self.reading.mask_for(None), self._scribbles(self._shared_markers, None)
+        files = {"mask": self.reading.mask, "markers": self._shared_markers}
         files["measured"] = self.measuring.other_image
         digests = {name: file and input_digest(file) for name, file in files.items()}
         reading = asdict(self.reading) | {"mask": None, "max_pixels": None}
@@ -127,7 +133,7 @@ class Segmenting(Recipe):
         if isinstance(model := getattr(self.method, "model", None), Model):
             digests["model"] = model.digest
         # Finished work stays finished when a batch moves to a cluster.
-        others = {"reading": reading, "is_tiled": None, "assignments": None}
+        others = {"reading": reading, "is_tiled": None, "assignments": None, "own_markers": None}
         return asdict(self) | method | digests | others
 
     def repeated(self, result: "Segmentation") -> tuple[str, list[str]]:
@@ -140,7 +146,7 @@ class Segmenting(Recipe):
             **asdict(self.reading),
             regions=self.n_regions,
             min_size=self.min_size,
-            markers=self.markers,
+            markers=self._markers_for(result.image.source),
             seed=self.seed or None,
             tile_size=result.derived.get("tile_size") if self.is_tiled else self.tile_size,
             objects=self.measuring.objects,
@@ -149,7 +155,12 @@ class Segmenting(Recipe):
 
     def group(self, found: Found) -> None:
         group_inputs(found, self.reading.group)
-        found.left_out = [path for path in found.left_out if path not in self.other_files]
+        found.left_out = [
+            path for path in found.left_out if real_path(path) not in self._passed_over
+        ]
+        if self.markers and not self._shared_markers:
+            files = [file for file in self._marker_files if is_image(file)]
+            self.own_markers.update(pair_scribbles(found.inputs, self.markers, files))
 
     def start(self, path: Path, *others: Path) -> Started:
         is_tiled = self.is_tiled or self.tile_size
@@ -161,7 +172,8 @@ class Segmenting(Recipe):
             raise InputError(f"--extra needs the image in memory, so at most {MAX_PIXELS:,} pixels")
         measured = self._measured(image, path, *others)
         options: dict[str, Any] = {"n_regions": self.n_regions, "min_size": self.min_size}
-        options |= {"markers": self._scribbles(image), "tile_size": self.tile_size}
+        markers = self._scribbles(self._markers_for(path), image)
+        options |= {"markers": markers, "tile_size": self.tile_size}
         segment = partial(gcut.segment, image, self.method, rng=self.seed, **options)
         return Started(image, lambda threads: segment(workers=threads), measured)
 
@@ -177,15 +189,39 @@ class Segmenting(Recipe):
 
     @property
     def other_files(self) -> list[Path]:
-        others = self.reading.mask, self.markers, self.measuring.other_image
+        others = self.reading.mask, *self._marker_files, self.measuring.other_image
         return [path for path in others if path]
 
-    def _scribbles(self, image: Image | None) -> Array | None:
+    def own_files(self, path: Path) -> list[Path]:
+        return [own] if (own := self.own_markers.get(real_path(path))) else []
+
+    def _markers_for(self, path: Path | None) -> Path | None:
+        return self._shared_markers or (path and self.own_markers.get(real_path(path)))
+
+    @cached_property
+    def _passed_over(self) -> set[Path]:
+        return set(map(real_path, self.other_files))
+
+    @cached_property
+    def _shared_markers(self) -> Path | None:
+        return None if self.markers and is_searched(self.markers) else self.markers
+
+    @cached_property
+    def _marker_files(self) -> list[Path]:
         if self.markers is None:
+            return []
+        problems: list[str] = []
+        files = [self.markers] if self._shared_markers else list(walk(self.markers, problems))
+        if problems:
+            raise InputError(problems[0])
+        return files
+
+    def _scribbles(self, path: Path | None, image: Image | None) -> Array | None:
+        if path is None:
             return None
         from gcut.io.reading import read_markers
 
-        return read_markers(self.markers, image, max_pixels=self.reading.max_pixels)
+        return read_markers(path, image, max_pixels=self.reading.max_pixels)
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,10 @@ class Batch:
         if not (path.is_file() or path.is_dir()):
             raise InputError("a broken link" if path.is_symlink() else "not a file")
         source = Source(path.name, place_of(path, base.parent), input_digest(*item.files))
-        target = Target.inspect(base, source, self._request)
+        request = self._request
+        if own := self._recipe.own_files(path):
+            request = digest([request, input_digest(*own)])
+        target = Target.inspect(base, source, request)
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         ending = ending._replace(kinds={*target.current, *kinds, "record"}, edited=edited)

@@ -61,6 +61,7 @@ def segment(
         Regions of fewer pixels join a neighbour.
     markers
         Scribbles, as labels or in colours. Differently marked pixels end in different regions.
+        A folder holds each image's own, under its name.
     seed
         Seeds the search.
     tile_size
