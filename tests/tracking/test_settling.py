@@ -42,7 +42,7 @@ def settle(leaves, objects, before, after, is_established=True):
             "." * 15,
             "....aaaaaaa....",
             "." * 15,
-        ),  # A speck is no beginning
+        ),  # A speck begins none
         ("aabbcccc", "aa......", "........", "aaaa....", "aa......"),  # Nor is a neighbour's piece
     ],
 )
