@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
-    """Which part of each file to use.
+class FrameReading:
+    """How to read files, whether they hold single images or the frames of a series.
 
     Parameters
     ----------
@@ -33,14 +33,8 @@ class Reading:
         Take a stack whose axes have no names as a volume.
     spacing
         The size of a pixel: one number or Y,X. Three, Z,Y,X, also say that a stack is a volume.
-    plane
-        The plane of a stack or the frame of an animation, from 0.
-    time
-        The plane or volume of a time series, from 0.
     series
         The image in a file of several, from 0.
-    max_pixels
-        Larger images are refused. By default 300 million, and far more for TIFF, NPY and Zarr.
     """
 
     bands: str | None = None
@@ -49,45 +43,17 @@ class Reading:
     channel_axis: int | None = None
     volume: bool = False
     spacing: str | None = None
-    plane: int | None = None
-    time: int | None = None
     series: int | None = None
-    max_pixels: int | None = None
 
     def __post_init__(self) -> None:
         """Refuse once what `read` would refuse for every file."""
         for name, least in (("plane", 0), ("time", 0), ("series", 0), ("max_pixels", 1)):
-            if (value := getattr(self, name)) is not None and value < least:
+            if (value := getattr(self, name, None)) is not None and value < least:
                 raise OptionError(f"--{name.replace('_', '-')} must be at least {least}")
         if self.spacing is not None and len(self._sizes) not in (1, 2, 3):
             raise OptionError(
                 f"--spacing must be positive numbers: one, Y,X or Z,Y,X, not {self.spacing}"
             )
-
-    def read(self, *paths: Path, lazy: "Lazy" = "auto") -> "Image":
-        from gcut.io.reading import read
-
-        image = read(
-            BandPattern(self.group).named(paths) if self.group else paths,
-            bands=self.band_list,
-            channel_axis=self.band_axis,
-            plane=self.plane,
-            time=self.time,
-            series=self.series,
-            lazy=lazy,
-            max_pixels=self.max_pixels,
-        )
-        if self.pixel_size:
-            image = image.with_spacing(self.pixel_size)
-        return image if (valid := self.mask_for(image)) is None else image.masked(valid)
-
-    def mask_for(self, image: "Image | None") -> "Bool | None":
-        """The mask on an image's grid. Without an image, this only shows that it can be read."""
-        if self.mask is None:
-            return None
-        from gcut.io.masks import read_mask
-
-        return read_mask(self.mask, image, lazy="auto", max_pixels=self.max_pixels)
 
     @property
     def band_list(self) -> list[int | str] | None:
@@ -113,3 +79,47 @@ class Reading:
         except ValueError:
             return []
         return sizes if all(0 < size < math.inf for size in sizes) else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(FrameReading):
+    """Which part of each file to use.
+
+    Parameters
+    ----------
+    plane
+        The plane of a stack or the frame of an animation, from 0.
+    time
+        The plane or volume of a time series, from 0.
+    max_pixels
+        Larger images are refused. By default 300 million, and far more for TIFF, NPY and Zarr.
+    """
+
+    plane: int | None = None
+    time: int | None = None
+    max_pixels: int | None = None
+
+    def read(self, *paths: Path, lazy: "Lazy" = "auto") -> "Image":
+        from gcut.io.reading import read
+
+        image = read(
+            BandPattern(self.group).named(paths) if self.group else paths,
+            bands=self.band_list,
+            channel_axis=self.band_axis,
+            plane=self.plane,
+            time=self.time,
+            series=self.series,
+            lazy=lazy,
+            max_pixels=self.max_pixels,
+        )
+        if self.pixel_size:
+            image = image.with_spacing(self.pixel_size)
+        return image if (valid := self.mask_for(image)) is None else image.masked(valid)
+
+    def mask_for(self, image: "Image | None") -> "Bool | None":
+        """The mask on an image's grid. Without an image, this only shows that it can be read."""
+        if self.mask is None:
+            return None
+        from gcut.io.masks import read_mask
+
+        return read_mask(self.mask, image, lazy="auto", max_pixels=self.max_pixels)

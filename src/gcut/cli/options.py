@@ -1,6 +1,6 @@
 """Options that several commands share, and their values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -11,6 +11,7 @@ from cyclopts.validators import Number
 from gcut.batch.measuring import Measuring
 from gcut.batch.reading import Reading
 from gcut.types.errors import OptionError
+from gcut.types.extras import require_extra
 
 if TYPE_CHECKING:
     from gcut.types.method import Method
@@ -48,7 +49,8 @@ ObjectSize = Annotated[
         "is found."
     ),
 ]
-ReadingOptions = Annotated[Reading, Parameter(name="*", group=Group("Reading", sort_key=2))]
+READING = Parameter(name="*", group=Group("Reading", sort_key=2))
+ReadingOptions = Annotated[Reading, READING]
 MeasuringOptions = Annotated[
     Measuring, Parameter(name="*", group=Group("Objects and measures", sort_key=1.5))
 ]
@@ -63,19 +65,22 @@ def split(listed: str) -> list[str]:
 def output_kinds(listed: str, measuring: Measuring) -> list[str]:
     """The kinds that are listed by name or extension, and a table if measures would be lost."""
     from gcut.io.outputs import OUTPUTS
-    from gcut.types.extras import require_extra
 
     by_extension = {kind.extension: kind.name for kind in reversed(OUTPUTS.values())}
     kinds = [by_extension.get(word, word) for word in split(listed)]
-    for kind in kinds:
-        if kind not in OUTPUTS:
-            raise OptionError(f"cannot save {kind!r}: choose from {', '.join(OUTPUTS)}")
-        if extra := OUTPUTS[kind].extra:
-            require_extra(extra, f"--save {kind}")
+    check_kinds(kinds, OUTPUTS)
     has_figures = not {"table", "polygons", "geopackage"}.isdisjoint(kinds)
     if (measuring.measure or measuring.extra) and not has_figures:
         kinds.append("table")
     return kinds
+
+
+def check_kinds(kinds: Sequence[str], outputs: Mapping[str, Any]) -> None:
+    for kind in kinds:
+        if kind not in outputs:
+            raise OptionError(f"cannot save {kind!r}: choose from {', '.join(outputs)}")
+        if extra := outputs[kind].extra:
+            require_extra(extra, f"--save {kind}")
 
 
 def assigned(**settings: str | None) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from gcut.batch.reading import Reading
+from gcut.batch.reading import FrameReading
 from gcut.cli import options
 from gcut.cli.interrupts import finally_calling
 from gcut.cli.options import ModelName, Natural, ObjectSize, Out, Workers
@@ -37,13 +37,7 @@ def track(
     min_size: Natural | None = None,
     settings: Annotated[tuple[str, ...], Parameter("--set", show_default=False)] = (),
     seed: Natural = 0,
-    bands: str | None = None,
-    group: str | None = None,
-    mask: Path | None = None,
-    channel_axis: int | None = None,
-    volume: bool = False,
-    spacing: str | None = None,
-    series: Natural | None = None,
+    reading: Annotated[FrameReading, options.READING] = options.WHOLE_FILE,
 ) -> None:
     """Follow the objects of a time series or a video, so that each keeps its number.
 
@@ -64,28 +58,13 @@ def track(
         A setting of the method gcut, as NAME=VALUE. Repeat it for more.
     seed
         Seeds the search.
-    bands
-        The bands to use, separated by commas: names, or numbers from 0.
-    group
-        Make one frame of files whose names differ only in these parts, as in _w1,_w2.
-    mask
-        The part of every frame to use: polygons, or an image that is black elsewhere.
-    channel_axis
-        The axis of the bands, for a file that does not say.
-    volume
-        Take each frame as a volume, if its axes have no names.
-    spacing
-        The size of a pixel: one number, Y,X or Z,Y,X.
-    series
-        The image in a file of several, from 0.
     """
     from gcut.io.atomic import check_writable
     from gcut.io.frames import TRACKS
     from gcut.tracking import run
 
     method = options.configured("gcut", settings, model=model, object_size=object_size)
-    reading = Reading(bands=bands, channel_axis=channel_axis, volume=volume, spacing=spacing)
-    name, frames = _find_frames(inputs, group)
+    name, frames = _find_frames(inputs, reading.group)
     outputs = {out / f"{name}{TRACKS}{kind.suffix}": kind for kind in _kinds(save)}
     check_writable(out)
     _check_places(list(outputs), inputs, overwrite)
@@ -96,10 +75,10 @@ def track(
             objects=objects,
             min_size=min_size,
             bands=reading.band_list,
-            mask=mask,
+            mask=reading.mask,
             channel_axis=reading.band_axis,
             spacing=reading.pixel_size,
-            series=series,
+            series=reading.series,
             rng=seed,
             workers=workers,
         )
@@ -115,14 +94,9 @@ def track(
 def _kinds(listed: str) -> list["SeriesOutput"]:
     """The record comes last, since it marks a set of outputs as whole."""
     from gcut.io.series_outputs import SERIES_OUTPUTS
-    from gcut.types.extras import require_extra
 
     kinds = [word for word in options.split(listed) if word != "record"] + ["record"]
-    for kind in kinds:
-        if kind not in SERIES_OUTPUTS:
-            raise OptionError(f"cannot save {kind!r}: choose from {', '.join(SERIES_OUTPUTS)}")
-        if extra := SERIES_OUTPUTS[kind].extra:
-            require_extra(extra, f"--save {kind}")
+    options.check_kinds(kinds, SERIES_OUTPUTS)
     return [SERIES_OUTPUTS[kind] for kind in kinds]
 
 
