@@ -3,15 +3,16 @@
 import logging
 import warnings
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
 import onnx
 import torch
 from torch import Tensor, nn
 
 from gcut.models import sessions  # noqa: F401  It turns ONNX Runtime's telemetry off.
-from gcut.types.arrays import Array
 
 # isort: split
 from onnxruntime import quantization
@@ -47,13 +48,14 @@ def to_onnx(
 
 def _quantise(path: Path, examples: Iterable[dict[str, Tensor]], outer: tuple[str, ...]) -> None:
     nodes = onnx.load(path).graph.node
+    feeds = ({name: tensor.contiguous().numpy() for name, tensor in e.items()} for e in examples)
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)  # It advises a step that these graphs do not need.
     try:
         quantization.quantize_static(
             path,
             path,
-            _Calibration(examples),
+            SimpleNamespace(get_next=partial(next, feeds, None)),
             per_channel=True,
             reduce_range=True,  # Weights of 7 bits, whose sums do not saturate with AVX2
             activation_type=quantization.QuantType.QUInt8,
@@ -62,12 +64,3 @@ def _quantise(path: Path, examples: Iterable[dict[str, Tensor]], outer: tuple[st
         )
     finally:
         logging.disable(level)
-
-
-class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, examples: Iterable[dict[str, Tensor]]) -> None:
-        self.examples = iter(examples)
-
-    def get_next(self) -> dict[str, Array] | None:
-        example = next(self.examples, {})
-        return {name: tensor.contiguous().numpy() for name, tensor in example.items()} or None
