@@ -94,7 +94,7 @@ def choose_stop(
 ) -> Thresholds:
     """The threshold that scores best with its neighbours. Near even odds, unless another gains."""
     counts = np.zeros((len(_STOPS), 2))
-    for (labels, graph, statistics, _), each in zip(seen, images, strict=True):
+    for (labels, graph, statistics, *_), each in zip(seen, images, strict=True):
         tree = agglomerate(graph, LearnedRule.of(rule, statistics), exact_degree=8)
         for row, n_merges in zip(counts, tree.heights.searchsorted(_STOPS), strict=True):
             regions = cut_tree(tree, graph.n_regions, graph.n_regions - n_merges)
