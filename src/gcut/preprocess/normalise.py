@@ -127,6 +127,10 @@ def _normalised(pixels: Array, valid: Bool | None, ranges: Sequence[Range]) -> U
     """There is one range for all bands, or one for each."""
     if pixels.dtype == np.uint8 and set(ranges) == {(0, 255)} and valid is None:
         return np.array(pixels, order="C")
+    if pixels.dtype == np.uint8 and len(ranges) == 1 and valid is None and pixels.size > 256:
+        table = _normalised(np.arange(256, dtype=np.uint8)[None, :, None], None, ranges)
+        mapped = bytearray(np.ascontiguousarray(pixels).data).translate(table.tobytes())
+        return np.frombuffer(mapped, np.uint8).reshape(pixels.shape)
     # Spread over a whole row, since NumPy is slow along a short axis.
     maps = np.transpose([(low, 255 / (high - low) if high > low else 0) for low, high in ranges])
     lows, slopes = np.broadcast_to(maps[:, None], (2, *pixels.shape[1:])).copy()

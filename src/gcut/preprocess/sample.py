@@ -56,7 +56,7 @@ class Sample(NamedTuple):
             others = shifted(image.pixels, axis, reach)
             if valid is not None:
                 others = np.where(shifted(valid, axis, reach)[..., None], others, values)
-            return np.moveaxis(others, -1, 0)
+            return np.ascontiguousarray(np.moveaxis(others, -1, 0))
 
         values = shifted(image.pixels)
         own = np.ascontiguousarray(np.moveaxis(values, -1, 0))
@@ -64,7 +64,8 @@ class Sample(NamedTuple):
         for axis in (axis for axis in (-2, -1) if reaches[axis]):
             is_flat |= ((neighbours(axis, 1) == own) & (neighbours(axis, FLAT_REACH) == own)).all(0)
         used = np.ones(is_flat.shape, bool) if valid is None else shifted(valid)
-        places = np.argwhere(used) * stride + starts + (origin or 0)
+        firsts = np.add(starts, origin or 0)[:, None]
+        places = (np.array(used.nonzero()) * stride + firsts).T
         first, second = (
             bands.reshape(len(own), -1).compress(used.ravel(), 1).astype(np.float64).T
             for bands in (own, neighbours(-1 if reaches[-1] else -2, 1))
@@ -80,9 +81,7 @@ class Sample(NamedTuple):
         return whole.taken(np.lexsort(whole.places.T[::-1]))
 
     def taken(self, rows: Array) -> Self:
-        return type(self)(
-            self.values[rows], self.beside[rows], self.places[rows], self.is_flat[rows]
-        )
+        return type(self)(*(each.T.take(rows, -1).T for each in self))  # Columns stay compact.
 
     def textured(self) -> Self:
         """Without padding and other flat areas, unless the image is a drawing made of them."""

@@ -69,13 +69,13 @@ class Standardiser(NamedTuple):
         """The standardised image of one or three bands, each of which is contiguous."""
         shape, n_bands = pixels.shape[:-1], pixels.shape[-1]
         planes = np.zeros((1 if n_bands == 1 else 3, *shape), np.float32)
+        n_codes = 1 << 8 * pixels.itemsize
+        has_table = pixels.dtype in (np.uint8, np.uint16) and planes[0].size > n_codes
         for band, (centre, spread) in enumerate(zip(*self[:2], strict=True)):
-            has_table = pixels.dtype in (np.uint8, np.uint16) and planes[0].size > 1 << 16
-            n_codes = 1 << 8 * pixels.itemsize if has_table else 0
-            table = _compressed(np.arange(n_codes), centre, spread)
+            table = _compressed(np.arange(n_codes), centre, spread) if has_table else None
             for rows in row_strips(shape[0], planes[0, 0].size, most=1 << 16):
                 strip = pixels[rows, ..., band]
-                values = table.take(strip) if has_table else _compressed(strip, centre, spread)
+                values = _compressed(strip, centre, spread) if table is None else table.take(strip)
                 if self.mix is None:
                     planes[band, rows] = values
                 else:

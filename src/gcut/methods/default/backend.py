@@ -78,6 +78,7 @@ def learned_backend(
     job: Job,
     sample: Sample,
 ) -> Backend:
+    sample = sample.textured()
     standardiser = Standardiser.of(sample, job.image.is_rgb, job.ranges)
     if model == "auto":
         model = choose_kind(job.image, sample, standardiser, device, job.workers)
