@@ -63,6 +63,23 @@ def otsu_watershed(grey: Array) -> Array:
     return watershed(-distances, markers, mask=inside)
 
 
+def by_laptrack(labels: list[Array], cutoff: float) -> tuple[list[Array], dict[int, int]]:
+    """Tracks and their parents, from centroids, with splitting and gap closing up to `cutoff`."""
+    import pandas as pd
+    from laptrack import LapTrack
+    from skimage.measure import regionprops
+
+    rows = [(t, r.label, *r.centroid) for t, frame in enumerate(labels) for r in regionprops(frame)]
+    cutoffs = dict.fromkeys(("cutoff", "gap_closing_cutoff", "splitting_cutoff"), cutoff**2)
+    tracks, splits, _ = LapTrack(**cutoffs, gap_closing_max_frame_count=3).predict_dataframe(
+        pd.DataFrame(rows, columns=["frame", "label", "y", "x"]), ["y", "x"]
+    )
+    numbers = np.zeros((len(labels), np.max(labels) + 1), int)
+    numbers[tracks["frame"], tracks["label"]] = tracks["track_id"] + 1
+    parents = {row.child_track_id + 1: row.parent_track_id + 1 for row in splits.itertuples()}
+    return [own[frame] for own, frame in zip(numbers, labels, strict=True)], parents
+
+
 def as_rgb(photo: UInt8) -> UInt8:
     return photo if photo.ndim == 3 else np.dstack([photo] * 3)
 

@@ -14,16 +14,16 @@ import tifffile
 from skimage.measure import regionprops_table
 
 import gcut
-from benchmarks.plate_script import PROPERTIES
-from benchmarks.processes import python_seconds
-from benchmarks.timing import print_table
+from benchmarks.jobs import python
+from benchmarks.scripts import PLANE_PROPERTIES
+from benchmarks.timing import print_table, timed
 from gcut.types.arrays import Array
 from tests.results import result_of
 
 _SIDE, _PITCH = 1024, 16
 
 
-def main(*channels: Path, images: int = 384, objects: int = 100_000, workers: int = 2) -> None:
+def main(*channels: Path, images: int = 384, objects: int = 100_000) -> None:
     """Time both sides from start to exit on a plate, and then the table alone.
 
     Parameters
@@ -34,17 +34,13 @@ def main(*channels: Path, images: int = 384, objects: int = 100_000, workers: in
         The plate's images, each of 1,024 x 1,024 pixels cut from mirror images of the field.
     objects
         About so many ellipses are measured for the table alone.
-    workers
-        gcut's threads, and the script's processes.
     """
     with TemporaryDirectory() as scratch:
-        print_table(
-            _plate(np.moveaxis(gcut.read(channels).pixels, -1, 0), Path(scratch), images, workers)
-        )
+        print_table(_plate(np.moveaxis(gcut.read(channels).pixels, -1, 0), Path(scratch), images))
     print_table(_tables(objects))
 
 
-def _plate(field: Array, scratch: Path, n_images: int, workers: int) -> list[dict[str, str]]:
+def _plate(field: Array, scratch: Path, n_images: int) -> list[dict[str, str]]:
     rng, plate = np.random.default_rng(0), scratch / "plate"
     mirrored = np.pad(field, [(0, 0), (0, 2 * _SIDE), (0, 2 * _SIDE)], "symmetric")
     plate.mkdir()
@@ -53,25 +49,15 @@ def _plate(field: Array, scratch: Path, n_images: int, workers: int) -> list[dic
         pixels = mirrored[:, top : top + _SIDE, left : left + _SIDE].astype(np.uint16)
         tifffile.imwrite(plate / f"{well:03}.tif", pixels, imagej=True, metadata={"axes": "CYX"})
 
-    options = [
-        "--bands",
-        0,
-        "--measure",
-        "all",
-        "--objects",
-        "--save",
-        "table",
-        "--workers",
-        workers,
-    ]
-    python_seconds("-m", "gcut", "segment", plate / "000.tif", "-o", scratch / "warm", *options)
+    options = ["--bands", 0, "--measure", "all", "--objects", "--save", "table"]
+    python("-m", "gcut", "segment", plate / "000.tif", "-o", scratch / "warm", *options)
     commands = {
-        "scikit-image": ("benchmarks.plate_script", plate, scratch / "peer.csv", workers),
+        "scikit-image": ("benchmarks.scripts", "plate_table", plate, scratch / "peer"),
         "gcut": ("gcut", "segment", plate, "-o", scratch / "out", *options),
     }
-    tables, rows = (scratch / "peer.csv", scratch / "out/batch/regions.csv"), []
+    tables, rows = (scratch / "peer/regions.csv", scratch / "out/batch/regions.csv"), []
     for (name, command), table in zip(commands.items(), tables, strict=True):
-        before, seconds = os.times(), python_seconds("-m", *command)
+        before, seconds = os.times(), timed(python, "-m", *command).seconds
         cpu_seconds = sum(os.times()[2:4]) - sum(before[2:4])
         n_objects = table.read_bytes().count(b"\n") - 1
         figures = {"Seconds": f"{seconds:.1f}", "CPU seconds": f"{cpu_seconds:.1f}"}
@@ -94,7 +80,7 @@ def _tables(n_objects: int) -> list[dict[str, str]]:
         start = time.process_time()
         result.table(extra=list(extra))
         ours = time.process_time() - start
-        regionprops_table(result.labels, pixels, (*PROPERTIES, *extra.values()))
+        regionprops_table(result.labels, pixels, (*PLANE_PROPERTIES, *extra.values()))
         theirs = time.process_time() - start - ours
         rows.append(
             {

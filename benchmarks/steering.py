@@ -16,12 +16,12 @@ from typing import Any
 
 import cyclopts
 import numpy as np
+import PIL.Image
 from scipy import ndimage
-from skimage import color, filters, segmentation
+from skimage import color, data, filters, segmentation
 
 import gcut
 from benchmarks.bsds import spread
-from benchmarks.everything.cases import enlarged_photo
 from benchmarks.scribbles import KINDS, scribbles
 from benchmarks.timing import print_table, timed, with_progress
 from gcut.evaluation.bsds import Sample, samples
@@ -99,7 +99,7 @@ def cost(*, quick: bool = False, cpu: bool = False) -> None:
         Run on one thread and count its time, which other load changes less.
     """
     clock = time.process_time if cpu else time.perf_counter
-    images = {name: enlarged_photo(name, 1000, 1000) for name in ("astronaut", "coffee")}
+    images = {name: enlarged_photo(name) for name in ("astronaut", "coffee")}
     rows = []
     for name, image in (images | {"cells": cell_field()}).items():
         run = partial(gcut.segment, image, workers=1 if cpu else None)
@@ -115,6 +115,13 @@ def cost(*, quick: bool = False, cpu: bool = False) -> None:
         row = {"Image": name, "Regions": str(first.n_regions), "Run, ms": f"{1000 * whole:.0f}"}
         rows.append(row | {kind: f"{np.median(s) / whole:.3f}" for kind, s in seconds.items()})
     print_table(rows)
+
+
+def enlarged_photo(name: str) -> UInt8:
+    """One of scikit-image's samples at a megapixel, with a sensor's noise."""
+    photo = np.array(PIL.Image.fromarray(getattr(data, name)()).resize((1000, 1000)))
+    noise = np.random.default_rng(0).normal(0.5, 3, photo.shape)
+    return (photo + noise).clip(0, 255).astype(np.uint8)
 
 
 def cell_field() -> UInt8:

@@ -20,6 +20,7 @@ import numpy as np
 from cyclopts import App
 
 import gcut
+from benchmarks.peers import by_laptrack
 from gcut.io.frames import frame_files
 from gcut.io.reading import read_labels
 from gcut.methods import Gcut
@@ -71,23 +72,6 @@ def lineage_scores(labels, parents, markers, true_parents):
     told = len(set(parents.values()) - {0})
     counts = len(links), sum(seen), sum(links), len(divisions), sum(divisions), told
     return Scores(*map(int, counts))
-
-
-def by_laptrack(labels, cutoff):
-    """Centroids, with splitting and gap closing up to the same distance."""
-    import pandas as pd
-    from laptrack import LapTrack
-    from skimage.measure import regionprops
-
-    rows = [(t, r.label, *r.centroid) for t, frame in enumerate(labels) for r in regionprops(frame)]
-    cutoffs = dict.fromkeys(("cutoff", "gap_closing_cutoff", "splitting_cutoff"), cutoff**2)
-    tracks, splits, _ = LapTrack(**cutoffs, gap_closing_max_frame_count=3).predict_dataframe(
-        pd.DataFrame(rows, columns=["frame", "label", "y", "x"]), ["y", "x"]
-    )
-    numbers = np.zeros((len(labels), np.max(labels) + 1), int)
-    numbers[tracks["frame"], tracks["label"]] = tracks["track_id"] + 1
-    parents = {row.child_track_id + 1: row.parent_track_id + 1 for row in splits.itertuples()}
-    return [own[frame] for own, frame in zip(numbers, labels, strict=True)], parents
 
 
 @app.command

@@ -1,1 +1,0 @@
-"""Every method, reader, writer and metric, each beside its fastest peer."""
