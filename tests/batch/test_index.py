@@ -55,7 +55,7 @@ def test_an_image_that_was_done_alone_is_shown_but_not_redone():
 def test_it_takes_no_other_pages_place(rival):
     before = save_stripes(rival).read_bytes()
     assert segment("in", "-o", "out", "--save", "report", "--overwrite").status == 0
-    assert (Path(rival).read_bytes(), b"<ol>" in Path("out/index.html").read_bytes()) == (before, 0)
+    assert (Path(rival).read_bytes(), b"<ul>" in Path("out/index.html").read_bytes()) == (before, 0)
     assert 'href="../a.html"' in Path("out/batch/index.html").read_text()
 
 

@@ -17,7 +17,7 @@ KEYS |= {"Home": "\ue011", "Left": "\ue012", "Up": "\ue013", "Right": "\ue014", 
 _CHROMIUM = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update", "--no-proxy-server"),
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    *("--host-resolver-rules=MAP * ^NOTFOUND", "--remote-debugging-pipe"),
     *["--no-sandbox"] * (os.geteuid() == 0),
 ]
 # Under remote control Firefox already turns off its updates, telemetry and other services.

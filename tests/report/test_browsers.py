@@ -185,7 +185,9 @@ def test_the_index_sorts_and_links(browser, tmp_path):
     names = "[...document.querySelectorAll('li:not([hidden]) h2')].map((name) => name.textContent)"
     browser.open(tmp_path / "out/index.html", 390, 700)
     assert browser.js(names)[:2] == ["bad.png", f"{ODD}.png"]
-    assert browser.js("$('img').decode().then(() => $('img').naturalWidth)")
+    assert browser.js(
+        "new Promise((done) => $('img').naturalWidth ? done(1) : $('img').onload = done)"
+    )
     browser.click("[value=name]", kind="touch")
     assert browser.js(names)[1:3] == ["a2.png", "a10.png"]
     browser.press("Enter", at="[value=count]")

@@ -89,16 +89,15 @@ def _deviations(entries: Sequence[Entry]) -> Iterator[tuple[int, float, str]]:
             for index, score in zip(values, scores.tolist(), strict=True):
                 yield index, abs(score), low if score < 0 else high
     models = Counter(entry.choice.model for entry in entries if not entry.problem)
+    most = max(models.values(), default=0)
     for index, entry in enumerate(entries):
-        if not entry.problem and 2 * models[entry.choice.model] <= max(models.values()):
+        if not entry.problem and models[entry.choice.model] < models.total() / 2 < most:
             yield index, _UNUSUAL, "another model"
 
 
 def _card(entry: Entry, notes: Sequence[str], noun: str) -> str:
     name, (model, size) = escape(entry.name), entry.choice
-    picture = (
-        entry.preview and f'<img src="{escape(entry.preview.thumbnail)}" alt="" loading="lazy">'
-    )
+    picture = entry.preview and f'<img data-src="{escape(entry.preview.thumbnail)}" alt="">'
     top = f'<span class="picture">{picture or ""}</span><h2>{name}</h2>'
     if entry.problem:
         return f'<li class="failed" data-name="{name}">{top}<p>{escape(entry.problem)}</li>\n'

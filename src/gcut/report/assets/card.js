@@ -7,7 +7,10 @@ const element = (tag, ...children) => {
 };
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
 const short = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 }).format;
-const figure = (value) => (Math.abs(value) >= 1000 ? whole(value) : short(value));
+function figure(value) {
+  const size = Math.abs(value);
+  return size >= 1e12 || (size && size < 1e-6) ? value.toPrecision(4) : size >= 1000 ? whole(value) : short(value);
+}
 const tableRow = (name, ...cells) => element("tr", element("th", name), ...cells.map((cell) => element("td", cell)));
 
 function cardOf(regions, label) {

@@ -15,7 +15,8 @@ function offerCounts(onCount) {
     reset.textContent = reset.disabled ? "As saved" : `Back to ${whole(data.saved)}`;
     if (!reset.disabled) {
       byId("where").textContent = data.command.where;
-      command.textContent = data.command.start + count + data.command.end;
+      const words = (data.command.start + count + data.command.end).split(/(?<= )/);
+      command.replaceChildren(...words.map((word) => element("span", word))); // No break at a dash
       byId("copy").textContent = "Copy";
     }
     for (const step of steps) step.classList.toggle("shown", Number(step.dataset.count) === count);
