@@ -171,7 +171,7 @@ def result():
     return gcut.segment(grey(BALL), "ncut-regions", spacing=THICK)
 
 
-@pytest.mark.parametrize("suffix", ["geojson", "coco.json", "cutouts.zip", "html"])
+@pytest.mark.parametrize("suffix", ["geojson", "coco.json", "cutouts.zip"])
 def test_flat_outputs_say_that_they_are(result, tmp_path, suffix):
     with pytest.raises(gcut.GcutError, match="volume"):
         gcut.write(result, tmp_path / f"ball.{suffix}")

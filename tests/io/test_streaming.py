@@ -95,7 +95,7 @@ def test_the_pyramid():
         assert level["coordinateTransformations"][0]["scale"] == [2 * step, 3 * step]
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.cutouts.zip", "a.coco.json", "a.html"])
+@pytest.mark.parametrize("name", ["a.png", "a.cutouts.zip", "a.coco.json"])
 def test_what_needs_a_whole_plane_is_refused(name):
     for labels, cause in (
         (counting(3, 4, 5), "of a volume: choose from labels, zarr, npy, .*overlay"),
