@@ -1,8 +1,9 @@
-"""The default method's time by stage, and how little seeds and mirroring change its regions.
+"""The default method's time by stage, and how much small changes to a photo move its regions.
 
 python -m benchmarks.default BSDS500
 """
 
+import io
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -12,6 +13,8 @@ from unittest import mock
 
 import cyclopts
 import numpy as np
+import PIL.Image
+from numpy.typing import ArrayLike
 from sklearn.metrics import adjusted_rand_score
 
 import gcut
@@ -19,7 +22,7 @@ from benchmarks.timing import print_table, timed
 from gcut.evaluation.bsds import samples
 from gcut.methods.default import backend, oversegmentation, steps
 from gcut.models.network import Network
-from gcut.types.arrays import UInt8
+from gcut.types.arrays import Int32, UInt8
 
 STAGES = {
     "Choosing the model": (backend, "choose_kind"),
@@ -31,7 +34,7 @@ STAGES = {
 }
 
 
-def main(folder: Path, *, quick: bool = False) -> None:
+def main(folder: Path, *, method: str = "gcut", quick: bool = False) -> None:
     """Measure on the val photos in `folder`."""
     photos = [sample.photo() for sample in samples(folder)[:: 12 if quick else 1]]
     gcut.segment(photos[0])
@@ -40,22 +43,37 @@ def main(folder: Path, *, quick: bool = False) -> None:
 
     agreements = defaultdict(list)
     for photo in photos:
-        labels = gcut.segment(photo).labels
-        others = {
-            "Another seed": gcut.segment(photo, rng=1).labels,
-            "The mirror image": gcut.segment(photo[:, ::-1]).labels[:, ::-1],
-            "One column fewer": gcut.segment(photo[:, 1:]).labels,
-        }
-        for change, other in others.items():
-            agreements[change].append(
-                adjusted_rand_score(labels[:, 1:].ravel(), other[:, 1 - labels.shape[1] :].ravel())
-            )
+        for change, pair in _changed(photo, method).items():
+            agreements[change].append(adjusted_rand_score(*(each.ravel() for each in pair)))
     print_table(
         [
-            {"Change": change, "Median ARI": f"{np.median(aris):.3f}", "Least": f"{min(aris):.3f}"}
-            for change, aris in agreements.items()
+            {
+                "Change": change,
+                "Median ARI": f"{np.median(scores):.2f}",
+                "Photos under 0.8": f"{np.mean(np.less(scores, 0.8)):.0%}",
+            }
+            for change, scores in agreements.items()
         ]
     )
+
+
+def _changed(photo: UInt8, method: str) -> dict[str, tuple[Int32, Int32]]:
+    """For each change, the photo's labels and those after it, on one grid."""
+
+    def labels(pixels: ArrayLike, rng: int = 0) -> Int32:
+        return gcut.segment(np.asarray(pixels), method, rng=rng).labels
+
+    picture, own = PIL.Image.fromarray(photo), labels(photo)
+    picture.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+    enlarged = labels(picture.resize([round(1.5 * side) for side in picture.size]))
+    reduced = PIL.Image.fromarray(enlarged).resize(picture.size, PIL.Image.Resampling.NEAREST)
+    return {
+        "JPEG at quality 90": (own, labels(PIL.Image.open(jpeg))),
+        "3 rows and columns cropped": (own[3:, 3:], labels(photo[3:, 3:])),
+        "Enlarged 1.5 times": (own, np.asarray(reduced)),
+        "Mirrored": (own, labels(photo[:, ::-1])[:, ::-1]),
+        "Another seed": (own, labels(photo, rng=1)),
+    }
 
 
 def _median_milliseconds(photos: list[UInt8], workers: int) -> dict[str, str]:

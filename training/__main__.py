@@ -20,13 +20,14 @@ def main(
     *,
     out: Path = SHIPPED,
     effort: float = 1.0,
+    seed: int = 0,
 ) -> None:
     """Fit one model to `train` splits and drawn scenes, on one core.
 
     Parameters
     ----------
     model
-        deep and overhead start from the shipped photo model.
+        overhead starts from the shipped photo model.
         select fits the selectors to the shipped photo and deep models.
     data
         Holds bsds500 and labelled.
@@ -34,6 +35,8 @@ def main(
         The folder for the model's file.
     effort
         The share of the images and steps to use. 0.002 makes a trial run.
+    seed
+        For photo and deep.
     """
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     torch.set_num_threads(1)
@@ -49,9 +52,9 @@ def main(
                 (out / f"select-{name}.npz").write_bytes(weights)
             return
         case "photo":
-            built = recipe.build_photo(bsds, effort)
+            built = recipe.build_photo(bsds, effort, seed)
         case "deep":
-            built = recipe.build_deep(bsds, shipped("photo"), effort)
+            built = recipe.build_deep(bsds, effort, seed)
         case "objects":
             built = objects.with_rule(objects.build_network(labelled, effort), labelled, effort)
         case "overhead":

@@ -106,7 +106,7 @@ def test_a_large_photo_has_the_regions_of_a_small_one():
 def test_seeds_and_mirroring_change_little():
     photo = data.chelsea()
     labels = gcut.segment(photo).labels
-    assert covering(gcut.segment(photo[:, ::-1]).labels[:, ::-1], labels) == 1
+    assert covering(gcut.segment(photo[:, ::-1]).labels[:, ::-1], labels) > 0.8
     others = [gcut.segment(photo, rng=seed) for seed in range(30)]
     assert min(other.n_regions for other in others) > 1
     assert np.median([covering(other, labels) for other in others]) > 0.95

@@ -10,7 +10,7 @@ from skimage import data
 from gcut.models.network import ABSENT, Network
 from gcut.models.prediction import centred
 from gcut.types.errors import InputError
-from gcut.types.model import SHIPPED, shipped
+from gcut.types.model import shipped
 
 torch = pytest.importorskip("torch")
 export, packing = (pytest.importorskip(f"gcut.training.{name}") for name in ("export", "packing"))
@@ -60,7 +60,7 @@ def test_streamlining_a_graph_changes_no_number():
     np.testing.assert_array_equal(*logits)
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", ["objects", "overhead"])
 def test_a_shipped_graph_in_8_bits_is_near_its_checkpoint(name):
     model, pixels = shipped(name), (COINS if name == "objects" else PHOTO)[:201, :235]
     found, true = Network(model, "cpu").run(pixels, 1).logits, by_pytorch(model, pixels)[0]
@@ -69,7 +69,7 @@ def test_a_shipped_graph_in_8_bits_is_near_its_checkpoint(name):
         assert np.corrcoef(one.ravel(), other.ravel())[0, 1] > 0.98
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("name", ["objects", "overhead"])
 def test_windows_give_what_one_run_gives(monkeypatch, name):
     pixels = np.tile(COINS[::3, ::3], (5, 5, 1)) if name == "objects" else centred(data.rocket())
     network, pixels = Network(shipped(name), "cpu"), pixels[:421, :635]

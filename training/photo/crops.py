@@ -22,6 +22,7 @@ class Source(NamedTuple):
     sample: Sample
     boundaries: Float32
     is_photo: bool
+    subject: Float32  # From 0 to 1, or -1 throughout if it is not known
     features: Tensor  # (channels, rows, columns) from a vision model, or no channels
 
 
@@ -30,6 +31,7 @@ class Batch(NamedTuple):
 
     normalised: Tensor  # (crops, 3, height, width)
     boundaries: Tensor  # (crops, height, width)
+    subject: Tensor  # (crops, height / 8, width / 8)
     points: Tensor  # (crops, points, 2), as row and column
     together: Tensor  # (crops, points, points)
     features: Tensor  # (crops, channels, height / 8, width / 8)
@@ -42,7 +44,8 @@ def prepare(
     if is_photo:  # People's lines stray by a pixel or two.
         boundaries = (1.5 * ndimage.gaussian_filter(boundaries, 0.8)).clip(0, 1)
     features = torch.from_numpy(describe(sample.normalised)) if describe else torch.zeros(0, 1, 1)
-    return Source(sample, boundaries, is_photo, features)
+    subject = np.full_like(boundaries, -1) if sample.subject is None else sample.subject
+    return Source(sample, boundaries, is_photo, subject, features)
 
 
 def draw_batch(sources: list[Source], shape: tuple[int, int], rng: np.random.Generator) -> Batch:
@@ -66,8 +69,9 @@ def _crop(source: Source, shape: tuple[int, int], rng: np.random.Generator) -> l
     for axis in range(2):
         (down, across), start = scaled_turn[axis].tolist(), float(scaled_corner[axis])
         grid[0, ..., 1 - axis] = (start + down * rows)[:, None] + across * columns
-    layers = np.empty((1, 4, *size), np.float32)
-    layers[0, :3], layers[0, 3] = np.moveaxis(sample.normalised, -1, 0), source.boundaries
+    layers = np.empty((1, 5, *size), np.float32)
+    layers[0, :3] = np.moveaxis(sample.normalised, -1, 0)
+    layers[0, 3], layers[0, 4] = source.boundaries, source.subject
     warp = partial(functional.grid_sample, padding_mode="reflection")
     warped = warp(torch.from_numpy(layers), torch.from_numpy(grid), align_corners=True)[0].numpy()
     features = warp(source.features[None], torch.from_numpy(grid[:, ::8, ::8]), align_corners=False)
@@ -79,7 +83,8 @@ def _crop(source: Source, shape: tuple[int, int], rng: np.random.Generator) -> l
     looks = sample.looks[:, places[:, 0], places[:, 1]]
     together = (looks[:, :, None] == looks[:, None]).mean(axis=0, dtype=np.float32)
     normalised = recoloured(normalised, rng) if source.is_photo else normalised
-    return [normalised, warped[3], points, together, features[0].numpy()]
+    subject = functional.avg_pool2d(torch.from_numpy(warped[4:]), 8, ceil_mode=True)[0].numpy()
+    return [normalised, warped[3], subject, points, together, features[0].numpy()]
 
 
 def _random_turn(is_photo: bool, rng: np.random.Generator) -> Array:

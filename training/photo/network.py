@@ -1,54 +1,157 @@
-"""Fitting the photo model's network to the boundaries and regions that several people drew."""
+"""The photo network, and fitting it to the boundaries and regions that several people drew."""
 
 import logging
+from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from gcut.training.descent import descend, has_bfloat16
 from gcut.training.losses import embedding_loss
-from gcut.training.unet import UNet
-from training.photo.crops import Source, draw_batch
+from gcut.training.unet import UNet, convolution
+from training import mobilenet
+from training.photo.crops import Batch, Source, draw_batch
 
-_CROP_SHAPES = ((225, 225), (208, 256), (256, 200), (193, 289), (224, 224), (230, 213))
+_WIDTHS = 16, 48, 64, 64  # Of the decoder, at 1/4, 1/8, ... of the view
+_FINE_WIDTH = 16
+_CROP_SHAPES = (321, 321), (268, 371), (347, 254)
+_PHOTOS_PER_STEP, _SCENES_PER_STEP = 4, 2
+_RATE = 3e-3
+_BOTH_WAYS_FROM = 0.85  # A share of the steps. Before it one view is enough, at half the cost.
 
 
-def photo_network(n_features: int = 0) -> UNet:
-    return UNet((16, 32, 48, 64, 64), (1,) * 5, ["boundary"], {"embedding": 16}, n_features)
+class PhotoNetwork(nn.Module):
+    """Two U-Nets in one: MobileNetV4 tells what is where, and a shallow one places boundaries.
+
+    Two hundred photos are too few to learn what things are, so the encoder is pretrained. It sees
+    a smaller view, both ways round, and the mean of the two does not depend on the way.
+
+    Parameters
+    ----------
+    zoom : int
+        The size of that view, in percent of the picture's sides.
+    n_features : int
+        The length of a vision model's features of each patch, if it takes any.
+    """
+
+    outputs = UNet.outputs
+
+    def __init__(self, zoom: int = 60, n_features: int = 0) -> None:
+        super().__init__()
+        patches = {"embedding": 16, "subject": 1}
+        self.architecture = {"maps": ["boundary"], "patches": patches, "n_features": n_features}
+        self.zoom, self.sees_both_ways = zoom, True
+        self.encode = mobilenet.stages()
+        self.lateral = nn.ModuleList(map(_pointwise, mobilenet.WIDTHS[1:], _WIDTHS))
+        self.decode = nn.ModuleList(map(convolution, _WIDTHS, (_FINE_WIDTH, *_WIDTHS)))
+        width = _WIDTHS[1]
+        self.context = nn.Conv2d(n_features, _WIDTHS[2], 1) if n_features else None
+        self.patches = nn.Sequential(
+            _pointwise(width, width), nn.ReLU(), nn.Conv2d(width, sum(patches.values()), 1)
+        )
+        self.halve = nn.ModuleList(convolution(n, _FINE_WIDTH, 2) for n in (3, _FINE_WIDTH))
+        self.refine = nn.ModuleList(convolution(_FINE_WIDTH, _FINE_WIDTH) for _ in self.halve)
+        self.maps = nn.Conv2d(_FINE_WIDTH, 4, 1)
+        nn.init.constant_(self.maps.bias, -2.0)
+        # An encoder that could learn the photos by heart would leave the features unused.
+        if self.context:
+            self.encode.requires_grad_(False)
+            nn.init.normal_(self.context.weight, std=0.05)
+
+    def forward(self, pixels: Tensor, features: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        shape = pixels.shape[2:]
+        sides = [8 * _n_cells(side * self.zoom // 100, 8) for side in shape]
+        # Each pixel is the mean of four samples, against aliasing.
+        view = _resized(_resized(pixels, [2 * side for side in sides]), sides)
+        seen = [view]
+        if self.context:
+            seen.append(self.context(functional.dropout2d(features, 0.25, self.training)))
+        if self.sees_both_ways:
+            both = self._understand(*(torch.cat([each, each.flip(3)]) for each in seen))
+            meaning, patches = ((a + b.flip(3)) / 2 for a, b in (each.chunk(2) for each in both))
+        else:
+            meaning, patches = self._understand(*seen)
+        half = self.halve[0](pixels)
+        quarter = self.halve[1](half)
+        quarter = self.refine[1](quarter + _on_grid(meaning, shape, 4))
+        maps = self.maps(self.refine[0](half + _doubled(quarter, half)))
+        return maps, _on_grid(patches, shape, 8)
+
+    def _understand(self, view: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        hidden, skips = self.encode[0](view), []
+        for encode, lateral in zip(self.encode[1:], self.lateral, strict=True):
+            skips.append(lateral(hidden := encode(hidden)))
+        if context is not None:
+            skips[2] = skips[2] + _resized(context, skips[2].shape[2:])
+        hidden = skips[-1]
+        for level, skip in reversed(list(enumerate(skips))):
+            if skip is not hidden:
+                hidden = skip + _doubled(hidden, skip)
+            if level == 1:
+                patches = self.patches(hidden)
+            hidden = self.decode[level](hidden)
+        return hidden, patches
+
+
+def _resized(maps: Tensor, shape: Sequence[int]) -> Tensor:
+    return functional.interpolate(maps, shape, mode="bilinear")
+
+
+def _on_grid(maps: Tensor, shape: Sequence[int], step: int) -> Tensor:
+    """Maps that span a picture, for each of its squares. The last ones may reach past it."""
+    resized = _resized(maps, [_n_cells(side, step) for side in shape])
+    rows, columns = ((side + step - 1) // step for side in shape)
+    return functional.pad(resized, (0, 1, 0, 1), "replicate")[..., :rows, :columns]
+
+
+def _n_cells(side: int, step: int) -> int:
+    """The nearest count, but at least one. A trace would freeze a branch or a `max`."""
+    return (abs(side - step) + side + 2 * step) // (2 * step)
+
+
+def _doubled(maps: Tensor, like: Tensor) -> Tensor:
+    return functional.interpolate(maps, scale_factor=2)[..., : like.shape[2], : like.shape[3]]
+
+
+def _pointwise(n_in: int, n_out: int) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(n_in, n_out, 1, bias=False), nn.BatchNorm2d(n_out))
 
 
 def fit_network(
-    network: UNet, photos: list[list[Source]], scenes: list[Source], n_steps: int
-) -> UNet:
-    """Fit to five photos and one scene a step. Each item of `photos` holds one photo's copies."""
-    rng = np.random.default_rng(0)
-    network = network.train().to(memory_format=torch.channels_last)
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 5e-3, n_steps, pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
-    )
-    losses = []
-    for step in range(n_steps):
-        pools = [*(photos[index] for index in rng.integers(len(photos), size=5)), scenes]
-        sources = [pool[rng.integers(len(pool))] for pool in pools]
-        batch = draw_batch(sources, _CROP_SHAPES[step % len(_CROP_SHAPES)], rng)
-        with torch.autocast("cpu", torch.bfloat16):
-            outputs = network.outputs(batch.normalised / 64 - 2, batch.features)
-        # Boundaries count twice, since they are so few.
-        loss = 4 * functional.binary_cross_entropy_with_logits(
-            outputs["boundary"], batch.boundaries, pos_weight=torch.tensor(2.0)
-        )
-        loss += embedding_loss(outputs["embedding"], batch.points, batch.together, torch.ones(()))
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
-        if step % 5 == 0:
-            average.update_parameters(network)
-        losses.append(loss.item())
-        if step % 500 == 0:
-            logging.info("step %d of %d: loss %.3f", step, n_steps, np.mean(losses[-500:]))
-    return average.module.eval()
+    network: PhotoNetwork,
+    photos: list[list[Source]],
+    scenes: list[Source],
+    n_steps: int,
+    seed: int,
+) -> None:
+    """Fit to some photos and scenes a step. Each item of `photos` holds one photo's copies."""
+    losses, rng = list[float](), np.random.default_rng(seed)
+
+    def next_loss() -> Tensor:
+        pools = [photos[n] for n in rng.integers(len(photos), size=_PHOTOS_PER_STEP)]
+        pools += [scenes] * _SCENES_PER_STEP
+        shape = _CROP_SHAPES[len(losses) % len(_CROP_SHAPES)]
+        batch = draw_batch([pool[rng.integers(len(pool))] for pool in pools], shape, rng)
+        network.sees_both_ways = len(losses) + 1 >= _BOTH_WAYS_FROM * n_steps
+        return _loss(_predict(network, batch.normalised, batch.features), batch)
+
+    for loss in descend(network, next_loss, n_steps, _RATE):
+        losses.append(loss)
+        if len(losses) % 500 == 0:
+            logging.info("step %d of %d: loss %.3f", len(losses), n_steps, np.mean(losses[-500:]))
+
+
+def _predict(network: PhotoNetwork, normalised: Tensor, features: Tensor) -> dict[str, Tensor]:
+    pixels = (normalised / 64 - 2).contiguous(memory_format=torch.channels_last)
+    with torch.autocast("cpu", torch.bfloat16, has_bfloat16("cpu")):
+        return network.outputs(pixels, features)
+
+
+def _loss(outputs: dict[str, Tensor], batch: Batch) -> Tensor:
+    entropy = functional.binary_cross_entropy_with_logits
+    # Boundaries count twice, since they are so few.
+    loss = 4 * entropy(outputs["boundary"], batch.boundaries, pos_weight=torch.tensor(2.0))
+    loss += 0.3 * entropy(outputs["subject"][:, 0], batch.subject.clamp(0), batch.subject >= 0)
+    return loss + embedding_loss(outputs["embedding"], batch.points, batch.together, torch.ones(()))

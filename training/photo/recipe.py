@@ -1,8 +1,9 @@
 """The recipes of the photo model and of gcut-deep's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -13,19 +14,22 @@ from gcut.methods.default.oversegmentation import find_superpixels
 from gcut.models.network import Network
 from gcut.models.prediction import Predictor, predict_photo
 from gcut.training.merge_rule import Case, fit_rule
-from gcut.training.packing import packed, unpacked
+from gcut.training.packing import packed
 from gcut.types.arrays import Float32, UInt8
 from gcut.types.model import Model, Thresholds
+from training.compacting import compacted
 from training.open_sets import some
 from training.photo import pictures
 from training.photo.crops import prepare
-from training.photo.network import fit_network, photo_network
+from training.photo.network import PhotoNetwork, fit_network
 from training.photo.samples import Sample, read_photos
+from training.photo.subjects import subject_masks
 
-_THRESHOLDS = Thresholds(-2.0, -0.5, 1.5)  # Chosen on val
-_RULE_SEED = 6  # Chosen on val, where seeds differ by up to 0.015 in covering
+_THRESHOLDS = Thresholds(-1.6, -0.1, 1.9)  # Chosen on val
 _FITTED_ON = (
-    "The 200 train photos of BSDS500 (Arbeláez, Maire, Fowlkes and Malik, 2011), and drawn scenes"
+    "The 200 train photos of BSDS500 (Arbeláez, Maire, Fowlkes and Malik, 2011), with "
+    "model-labelled subjects, and drawn scenes. "
+    "It starts from timm's MobileNetV4 for ImageNet (Wightman, Apache-2.0)"
 )
 
 
@@ -37,55 +41,63 @@ class _Pictures(NamedTuple):
 
     @classmethod
     def of(cls, bsds: Path, effort: float) -> Self:
-        rng, count = np.random.default_rng(0), partial(some, effort=effort)
+        photos, count = read_photos(bsds, "train", some(200, effort)), partial(some, effort=effort)
+        subjects = subject_masks(photos)
+        photos = [each._replace(subject=mask) for each, mask in zip(photos, subjects, strict=True)]
+        rng = np.random.default_rng(1)
         return cls(
-            pictures.photo_copies(read_photos(bsds, "train", count(200)), 4, rng),
-            pictures.scenes_to_crop(count(2000), rng),
+            pictures.photo_copies(photos, 4, rng),
+            pictures.scenes_to_crop(count(1200), np.random.default_rng(0)),
             pictures.scenes_of_any_size(count(800), rng),
             pictures.backgrounds(count(240), rng) + pictures.long_strips(count(60), rng),
         )
 
-    @property
-    def photos(self) -> list[Sample]:
-        return [copy for group in self.copies for copy in group]
 
-
-def build_photo(bsds: Path, effort: float) -> Model:
+def build_photo(bsds: Path, effort: float, seed: int) -> Model:
     each = _Pictures.of(bsds, effort)
-    network = fit_network(
-        photo_network(),
-        [[prepare(group[0], is_photo=True)] for group in each.copies],
-        [prepare(scene, is_photo=False) for scene in each.cropped],
-        some(24_000, effort),
+    # The network ends up knowing its photos by heart, so the rule meets a younger one's mistakes.
+    model, young = (
+        _packed(_photo_network(each, share * effort, seed), "photo", _FITTED_ON)
+        for share in (1, 1 / 6)
     )
-    inputs = [{"pixels": torch.zeros(1, 3, 64, 64)}]
-    # In 8 bits it loses 0.005 of covering on val.
-    model = packed(network, inputs, "photo", "photo", _FITTED_ON, _THRESHOLDS, in_8_bits=False)
-    predict = partial(predict_photo, Network(model, "cpu"))
-    return _with_rule(model, predict, each.photos + each.whole + each.hard, effort)
+    photos = _cases(partial(predict_photo, Network(young, "cpu")), chain(*each.copies))
+    scenes = _cases(partial(predict_photo, Network(model, "cpu")), each.whole + each.hard)
+    return _with_rule(model, photos, scenes, effort, seed)
 
 
-def build_deep(bsds: Path, photo: Model, effort: float) -> Model:
+def _photo_network(each: _Pictures, effort: float, seed: int) -> PhotoNetwork:
+    torch.manual_seed(seed)
+    photos = [[prepare(group[0], is_photo=True)] for group in each.copies]
+    scenes = [prepare(scene, is_photo=False) for scene in each.cropped]
+    fit_network(network := PhotoNetwork(), photos, scenes, some(6000, effort), seed)
+    return network
+
+
+def build_deep(bsds: Path, effort: float, seed: int) -> Model:
+    """DINOv2 is slow, so this learns from fewer pictures."""
     from gcut.models import foundation
     from gcut.models.deep import predict_deep
 
     each = _Pictures.of(bsds, effort)
-    cropped, whole = each.cropped[: some(400, effort)], each.whole[: some(500, effort)] + each.hard
-    describe = _described(each.photos + cropped + whole)
-    n_features = foundation.N_FEATURES + foundation.N_LAYERS
-    network = photo_network(n_features)
-    network.load_state_dict(unpacked(photo).state_dict(), strict=False)
-    network = fit_network(
-        network,
-        [[prepare(copy, True, describe) for copy in group] for group in each.copies],
-        [prepare(scene, False, describe) for scene in cropped],
-        some(5000, effort),
-    )
-    inputs = [{"pixels": torch.zeros(1, 3, 64, 64), "features": torch.zeros(1, n_features, 8, 8)}]
-    fitted_on = f"{_FITTED_ON}, with the features of DINOv2-small"
-    model = packed(network, inputs, "deep", "photo", fitted_on, _THRESHOLDS, in_8_bits=False)
+    copies, cropped = [group[:3] for group in each.copies], each.cropped[: some(150, effort)]
+    whole = each.whole[: some(150, effort)] + each.hard[::4]
+    describe = _described([*chain(*copies), *cropped, *whole])
+    torch.manual_seed(seed)
+    network = PhotoNetwork(zoom=100, n_features=foundation.N_FEATURES + foundation.N_LAYERS)
+    photos = [[prepare(copy, True, describe) for copy in group] for group in copies]
+    scenes = [prepare(scene, False, describe) for scene in cropped]
+    fit_network(network, photos, scenes, some(2500, effort), seed)
+    model = _packed(network, "deep", f"{_FITTED_ON}, with the features of DINOv2-small")
     predict = partial(predict_deep, Network(model, "cpu"), describe)
-    return replace(_with_rule(model, predict, each.photos + whole, effort), checkpoint=b"")
+    return _with_rule(model, _cases(predict, chain(*copies)), _cases(predict, whole), effort, seed)
+
+
+def _packed(network: PhotoNetwork, name: str, fitted_on: str) -> Model:
+    inputs = {"pixels": torch.zeros(1, 3, 64, 64)}
+    if network.context:
+        inputs["features"] = torch.zeros(1, network.context.in_channels, 8, 8)
+    model = packed(network, [inputs], name, "photo", fitted_on, _THRESHOLDS, in_8_bits=False)
+    return replace(model, network=compacted(model.network), checkpoint=b"")  # Nobody teaches it.
 
 
 def _described(samples: list[Sample]) -> Callable[[UInt8], Float32]:
@@ -98,12 +110,18 @@ def _described(samples: list[Sample]) -> Callable[[UInt8], Float32]:
     return lambda normalised: known[id(normalised)]
 
 
-def _with_rule(model: Model, predict: Predictor, samples: list[Sample], effort: float) -> Model:
-    cases = [
+def _cases(predict: Predictor, samples: Iterable[Sample]) -> list[Case]:
+    return [
         Case.of(find_superpixels(s.normalised, None, predict(s.normalised, 1), False, 1), s.truths)
         for s in samples
     ]
-    torch.manual_seed(0)
-    steps = [some(count, effort) for count in (1000, 1000, 4000)]
-    rule = fit_rule(cases, "photo", np.random.default_rng(_RULE_SEED), steps=steps)
+
+
+def _with_rule(
+    model: Model, photos: list[Case], scenes: list[Case], effort: float, seed: int
+) -> Model:
+    """Photos count twice. A longer fit is no better on val, and less steady."""
+    torch.manual_seed(seed)
+    steps = [some(count, effort) for count in (1000, 1000, 1500)]
+    rule = fit_rule([*photos, *photos, *scenes], "photo", np.random.default_rng(seed), steps=steps)
     return replace(model, rule=rule)

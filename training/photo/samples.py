@@ -25,11 +25,14 @@ class Sample(NamedTuple):
         Each person's regions.
     looks : (n_people, height, width) array
         The same, but separate regions that were painted alike share a number.
+    subject : (height, width) array or None
+        From 0 to 1, if the picture has a main subject.
     """
 
     normalised: UInt8
     truths: Array
     looks: Array
+    subject: Float32 | None = None
 
 
 def read_photos(folder: Path, split: str, count: int) -> list[Sample]:
@@ -86,8 +89,14 @@ def varied(photo: Sample, rng: np.random.Generator) -> Sample:
     truths = np.stack(
         [PIL.Image.fromarray(t).resize(size, PIL.Image.Resampling.NEAREST) for t in photo.truths]
     )
-    if rng.random() < 0.5:
-        pixels, truths = pixels[:, ::-1], truths[:, :, ::-1]
-    if rng.random() < 0.1:
-        pixels, truths = pixels.swapaxes(0, 1), truths.swapaxes(1, 2)
-    return Sample(to_levels(np.rint(recoloured(pixels, rng))), truths, truths)
+    is_mirrored, is_transposed = rng.random(2) < (0.5, 0.1)
+
+    def turned(array: Array, axis: int = 0) -> Array:
+        array = np.flip(array, axis + 1) if is_mirrored else array
+        return array.swapaxes(axis, axis + 1) if is_transposed else array
+
+    subject = photo.subject
+    if subject is not None:
+        subject = turned(np.asarray(PIL.Image.fromarray(subject).resize(size)).clip(0, 1))
+    pixels, truths = to_levels(np.rint(recoloured(turned(pixels), rng))), turned(truths, 1)
+    return Sample(pixels, truths, truths, subject)

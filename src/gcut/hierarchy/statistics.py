@@ -24,7 +24,7 @@ def superpixel_graph(
     superpixels: Int32, n_superpixels: int, colours: UInt8, prediction: Prediction, workers: int
 ) -> RegionGraph:
     """The graph of superpixels, with the sums from which merge rules work out their features."""
-    maps, embedding, patch_size, features, _ = prediction
+    maps, embedding, patch_size, features = prediction[:4]
     vectors = embedding if features is None else np.concatenate([embedding, features], axis=-1)
     region_sums = np.zeros((n_superpixels, BANDS + colours.shape[-1] + vectors.shape[-1]))
     n_embedding, found = embedding.shape[-1], []

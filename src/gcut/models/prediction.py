@@ -25,6 +25,8 @@ class Prediction(NamedTuple):
         A vision model's features of the same squares, of about unit length.
     log_width : float or None
         log2 of the usual width of the objects, in pixels, if the model found any.
+    subject : (rows, columns, 1) array or None
+        The logit that each square shows a photo's main subject.
     """
 
     maps: Float32
@@ -32,6 +34,7 @@ class Prediction(NamedTuple):
     patch_size: int = PATCH_SIZE
     features: Float32 | None = None
     log_width: float | None = None
+    subject: Float32 | None = None
 
     @classmethod
     def of(cls, outputs: Outputs) -> Self:
@@ -41,7 +44,7 @@ class Prediction(NamedTuple):
             odds = np.exp(np.minimum(maps[:, rows], 30))
             np.divide(odds, 1 + odds, out=maps[:, rows])
         if "embedding" in outputs.patches:
-            return cls(maps, outputs.patches["embedding"])
+            return cls(maps, outputs.patches["embedding"], subject=outputs.patches.get("subject"))
         grid = (-(-side // 256) for side in maps.shape[1:])
         return cls(maps, np.empty((*grid, 0), np.float32), 256)
 
@@ -62,9 +65,8 @@ class Prediction(NamedTuple):
 
     def cues(self) -> Cues | None:
         """What a result keeps for selecting, if this is a photo model's view of a picture."""
-        if self.maps.shape[:-2] != (1,) or not self.embedding.size:
+        if (subject := self.subject) is None:
             return None
-        subject = np.zeros_like(self.embedding[..., :1])
         features = subject[..., :0] if self.features is None else self.features
         halves = [each.astype(np.float16) for each in (subject, self.embedding, features)]
         return Cues._make([*halves, np.divide(self.maps.shape[1:], self.patch_size)])

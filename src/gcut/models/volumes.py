@@ -52,4 +52,4 @@ def _predict_slices(
     rows, columns = (np.minimum(np.arange(0, n, size) + size // 2, n - 1) for n in (height, width))
     rows = turn_alternate(np.arange(depth * height).reshape(depth, height))[:, rows, None]
     vectors = prediction.embedding[rows * down // size, columns * along // size]
-    return prediction._replace(maps=maps, embedding=vectors)
+    return prediction._replace(maps=maps, embedding=vectors, subject=None)

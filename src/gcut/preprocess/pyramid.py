@@ -12,7 +12,7 @@ from gcut.preprocess.pyramid_level import PyramidLevel
 from gcut.runtime.threads import thread_map
 from gcut.types.arrays import Array, UInt8
 
-WORKING_AREA = 160_000  # Pixels in the photos that the photo model was fitted on
+WORKING_AREA = 481 * 321  # Pixels in the photos that the photo model was fitted on
 _WORKING_VOLUME = 4_000_000
 _WORKING_WIDTH = 24  # Of a region whose width is known
 

@@ -30,7 +30,8 @@ from gcut.types.model import N_FEATURES, N_HIDDEN, Kind, RuleWeights
 # Where merging stops to take pairs: in a photo at so many regions, and else at so many a true one
 _PHOTO_COUNTS = np.array([10**6, 500, 250, 120, 70, 40, 25, 16, 10, 6, 3])
 _COUNTS_PER_REGION = np.array([10**6, 6, 3, 1.7, 1.2, 0.9])
-_SIZE_WEIGHT = 0.1  # Small regions matter less to people, unless they are objects.
+# Small regions matter less to people, unless they are objects.
+_SIZE_WEIGHTS = {"photo": 0.05, "overhead": 0.1, "objects": 0}
 _LEAST_SHARE = 0.3
 
 
@@ -114,7 +115,7 @@ def _meet_pairs(
         parted = np.mean(owners[:, edges, 0] != owners[:, edges, 1], axis=0)
         areas = case.statistics.sections(graph.region_sums[graph.edges[edges], 0].min(axis=1))
         importance = (
-            (areas / case.statistics.area + 2e-4) ** 0.4
+            (areas / case.statistics.area + 2e-4) ** 0.6
             if kind == "photo"
             else (areas.clip(max=20_000) ** (0.1 if kind == "objects" else 0.4))
         )
@@ -174,5 +175,5 @@ def _fit(
     )
     first[:-1] *= (is_read / deviation)[:, None]
     first[-1] -= mean @ first[:-1]
-    size_weight = _SIZE_WEIGHT * (kind != "objects")
-    return RuleWeights(*(np.array(part, "f") for part in (first, second, last[:, 0], size_weight)))
+    parts = first, second, last[:, 0], _SIZE_WEIGHTS[kind]
+    return RuleWeights(*(np.array(part, "f") for part in parts))
