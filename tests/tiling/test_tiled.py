@@ -239,8 +239,9 @@ def test_a_count_and_a_least_size_hold_across_tiles():
 
 
 def test_the_count_has_no_16_bit_limit():
-    squares = np.kron(np.indices((260, 260)).sum(axis=0) % 2, np.ones((8, 8), np.uint8))
-    result = gcut.segment(da.from_array(squares), Gcut(model="photo", object_size=8))
+    islands = np.tile([[True, False], [False, False]], (260, 260))
+    result = gcut.segment(quad(520), Gcut(model="overhead"), mask=islands, tile_size=384)
+    assert result.labels.npartitions > 1
     assert result.n_regions == result.labels.max().compute() == 260**2
 
 
