@@ -128,6 +128,7 @@ def sampled(features: Float32, shape: tuple[int, ...], step: int) -> Float32:
     return np.ascontiguousarray(maps[0].permute(1, 2, 0).numpy())
 
 
+@torch.autocast("cpu", enabled=False)
 def leading_directions(features: Float32, count: int) -> Float32:
     """The features along the `count` directions in which they are longest."""
     vectors = torch.from_numpy(features).flatten(1)
