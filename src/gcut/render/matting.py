@@ -7,6 +7,7 @@ M. Forte, "Approximate fast foreground colour estimation", ICIP, 2021.
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -17,7 +18,7 @@ from gcut.types.image import Image
 from gcut.types.strips import row_strips
 
 _AREA = 250_000  # The filter is fitted to a grid of at most about so many pixels.
-_RIM, _WINDOW = 5, 11  # On that grid, the widths of the doubtful band and of a fit
+_RIM, _WINDOW = 7, 11  # On that grid, the widths of the doubtful band and of a fit
 _RIM_WEIGHT, _RIDGE = 0.05, 30.0
 _MARGIN = 0.12  # Alphas this near to 0 or 1 are noise.
 
@@ -30,18 +31,16 @@ def cut_out_softly(mask: Bool, image: Image) -> UInt8:
     is_rim = ndimage.maximum_filter(mask[few], _RIM) != ndimage.minimum_filter(mask[few], _RIM)
     valid = np.broadcast_to(True if image.valid is None else image.valid, mask.shape)
     fits = _local_fits(picture[few], mask[few], np.where(is_rim, _RIM_WEIGHT, 1) * valid[few])
+    fits[4] *= ndimage.uniform_filter(is_rim * 1.0, 3) ** 2  # So that the band has no edge
 
     rgba = np.dstack([picture, mask * np.uint8(255)])
+    down, across = (np.arange(side) // step for side in mask.shape)
+    sample = partial(ndimage.map_coordinates, order=1, mode="nearest")
     for strip in row_strips(*mask.shape):
-        near = is_rim[np.arange(strip.start, strip.stop) // step][
-            :, np.arange(mask.shape[1]) // step
-        ]
-        rows, columns = np.nonzero(near)
+        rows, columns = np.nonzero(is_rim[down[strip]][:, across])
         rows += strip.start
-        places = rows / step, columns / step
-        local = np.stack(
-            [ndimage.map_coordinates(f, places, order=1, mode="nearest") for f in fits]
-        )
+        places = np.stack([rows, columns]) / step
+        local = np.stack([sample(plane, places) for plane in fits])
         rgba[rows, columns] = _unmixed(picture[rows, columns].T, mask[rows, columns], local).T
         rgba[strip] *= ((rgba[strip, :, 3] > 0) & valid[strip])[..., None]
     return rgba
@@ -58,17 +57,12 @@ def _local_fits(colours: UInt8, mask: Bool, weights: Array) -> Array:
         return np.asarray(sums / (total + 1e-9))
 
     bands = np.moveaxis(colours, -1, 0).astype(float)
-    share, inner, outer = (
-        mean(mask, weights),
-        mean(bands, weights * mask),
-        mean(bands, weights * ~mask),
-    )
+    inner, outer = mean(bands, weights * mask), mean(bands, weights * ~mask)
+    share = mean(mask, weights)
     centre, variance = share * inner + (1 - share) * outer, share * (1 - share)
     covariance = variance * (inner - outer)
-    scatter = (
-        mean(bands[:, None] * bands, weights) - centre[:, None] * centre
-    ).T + _RIDGE * np.eye(3)
-    slopes = np.linalg.solve(scatter, covariance.T[..., None])[..., 0].T
+    scatter = mean(bands[:, None] * bands, weights) - centre[:, None] * centre
+    slopes = np.linalg.solve(scatter.T + _RIDGE * np.eye(3), covariance.T[..., None])[..., 0].T
     explained = (slopes * covariance).sum(axis=0) / (variance + 1e-9)
     planes = np.stack([*slopes, share - (slopes * centre).sum(axis=0), explained])
     smooth = mean(planes, variance.clip(0))  # Windows that hold both sides know best.
