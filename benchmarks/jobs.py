@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -63,7 +64,7 @@ def main(data: Path, *names: str, avx512: bool = True, cpu: bool = False) -> Non
     data
         Holds `bsds500`, `image-files` and `labelled`.
     names
-        Some of photo, camera, photos, plate, slide, parcels, volume, series and training.
+        Some of photo, photos, camera, plate, slide, parcels, volume, series and training.
     avx512
         Numba, NumPy, OpenCV, OpenBLAS and PyTorch can do without, but ONNX Runtime has no switch.
         Without it the jobs share their kernels, and compiling is not timed.
@@ -72,16 +73,18 @@ def main(data: Path, *names: str, avx512: bool = True, cpu: bool = False) -> Non
     """
     python("-c", _PEERS_IMPORTS)  # Their first run, which may compile bytecode
     rows, clock = [], (lambda: sum(os.times()[2:4])) if cpu else time.perf_counter
+    compiling = Counter()
     with TemporaryDirectory() as scratch:
         for name in names or JOBS:
             (folder := Path(scratch, name)).mkdir()
             job = JOBS[name](data.absolute(), folder)
-            variables = {"NUMBA_CACHE_DIR": str(folder if avx512 else scratch)}
-            variables |= {} if avx512 else _without_avx512()
-            run = partial(python, variables=variables)
-            compiling = _first_run(job, folder / "first", run)
+            # Each job on photos needs the kernels of the one before, so their times add up.
+            kind = "photo" if name in ("photos", "camera") else name
+            variables = {"NUMBA_CACHE_DIR": str(Path(scratch, "kernels", kind * avx512))}
+            run = partial(python, variables=variables | ({} if avx512 else _without_avx512()))
+            compiling[kind] += _first_run(job, folder / "first", run)
             rows.append(_row(job, name.replace("camera", "photo"), folder, run, clock))
-            rows[-1] |= {"Compiling, s": f"{compiling:.1f}"} if avx512 else {}
+            rows[-1] |= {"Compiling, s": f"{compiling[kind]:.1f}"} if avx512 else {}
     print_table(rows)
 
 
@@ -129,7 +132,7 @@ def _without_avx512() -> dict[str, str]:
     return {
         "NUMBA_CPU_FEATURES": llvms.flatten(),
         "NPY_DISABLE_CPU_FEATURES": " ".join(n for n in numpys if "512" in n or n == "X86_V4"),
-        "OPENCV_CPU_DISABLE": "AVX512F,AVX512-COMMON,AVX512-SKX",
+        "OPENCV_CPU_DISABLE": "AVX512F,AVX512-COMMON,AVX512-SKX,AVX512-CLX,AVX512-ICL",
         "OPENCV_IPP": "avx2",
         "OPENBLAS_CORETYPE": "Haswell",
         "ATEN_CPU_CAPABILITY": "avx2",
@@ -147,7 +150,7 @@ def camera(data: Path, folder: Path) -> Job:
     """A camera's own 8 megapixels, enlarged."""
     with PIL.Image.open(data / "image-files/photos/poles.jpg") as picture:
         picture.resize((4000, 3000)).save(path := folder / "poles.jpg", quality=92)
-    return Job("The same at 12 megapixels", path, [["segment", path]], _OPENCV)
+    return Job("A photo of 12 megapixels", path, [["segment", path]], _OPENCV)
 
 
 def photos(data: Path, folder: Path) -> Job:
@@ -255,7 +258,7 @@ def _scorer(measure: Callable[[Array, Array], float], samples: list[Sample]) -> 
 _TO_A_TABLE = "--objects", "--save", "labels,table"
 JOBS = {
     job.__name__: job
-    for job in (photo, camera, photos, plate, slide, parcels, volume, series, training)
+    for job in (photo, photos, camera, plate, slide, parcels, volume, series, training)
 }
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ def training(folder: Path, out: Path) -> None:
         examples.append(features(path))
         classes.append(np.where(find_boundaries(truth), 2, truth > 0).ravel())
     forest = RandomForestClassifier(
-        50, max_depth=10, max_samples=0.05, class_weight="balanced", n_jobs=-1, random_state=0
+        30, max_depth=10, max_samples=0.05, class_weight="balanced", n_jobs=-1, random_state=0
     ).fit(np.concatenate(examples), np.concatenate(classes))
     for path in folder.glob("others/*"):
         inside = forest.predict(features(path)).reshape(imread(path).shape) == 1
