@@ -2,16 +2,21 @@
 
 import numpy as np
 import pytest
+from skimage import data
 
 import gcut
 from gcut.methods import Gcut
+from gcut.models.prediction import centred
 from gcut.models.scout import SIDE
 from gcut.models.sessions import session
 from gcut.types.model import shipped
 from tests import scenes
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
+from gcut.training.export import to_onnx
 from training.__main__ import main
+from training.compacting import compacted
+from training.photo.network import PhotoNetwork
 
 
 @pytest.mark.parametrize("name", ["photo", "objects", "overhead"])
@@ -29,3 +34,22 @@ def test_the_scouts_recipe_gives_a_logit_for_each_model(shared, tmp_path):
     (logits,) = scout.run(None, {"pixels": np.zeros((3, 3, SIDE, SIDE), np.float32)})
     assert logits.shape == (1, 3)
     assert np.isfinite(logits).all()
+
+
+@pytest.fixture(scope="module")
+def photo_graph():
+    torch.manual_seed(0)
+    network = PhotoNetwork().eval()
+    graph = to_onnx(network, [{"pixels": torch.zeros(1, 3, 64, 64)}], in_8_bits=False)
+    return network, [session(each, "cpu", 1) for each in (graph, compacted(graph))]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (97, 130), (64, 33)])
+def test_the_photo_graph_gives_what_pytorch_gives_at_any_size(photo_graph, shape):
+    network, (exact, compact) = photo_graph
+    pixels = np.moveaxis(centred(data.astronaut()[: shape[0], : shape[1]]), -1, 0)[None]
+    with torch.no_grad():
+        expected = network(torch.from_numpy(pixels))
+    for graph, share in ((exact, 1e-3), (compact, 0.1)):
+        for found, true in zip(graph.run(None, {"pixels": pixels}), expected, strict=True):
+            np.testing.assert_allclose(found, true, atol=share * true.abs().max(), strict=True)

@@ -73,11 +73,13 @@ class PhotoNetwork(nn.Module):
             meaning, patches = ((a + b.flip(3)) / 2 for a, b in (each.chunk(2) for each in both))
         else:
             meaning, patches = self._understand(*seen)
-        half = self.halve[0](pixels)
+        # Whole squares of 4 x 4 spare the graph from cropping its largest arrays.
+        below, right = (3 - (side + 3) % 4 for side in shape)
+        half = self.halve[0](functional.pad(pixels, (0, right, 0, below)))
         quarter = self.halve[1](half)
         quarter = self.refine[1](quarter + _on_grid(meaning, shape, 4))
-        maps = self.maps(self.refine[0](half + _doubled(quarter, half)))
-        return maps, _on_grid(patches, shape, 8)
+        maps = self.maps(self.refine[0](half + _doubled(quarter)))
+        return maps[..., : (shape[0] + 1) // 2, : (shape[1] + 1) // 2], _on_grid(patches, shape, 8)
 
     def _understand(self, view: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
         hidden, skips = self.encode[0](view), []
@@ -88,7 +90,7 @@ class PhotoNetwork(nn.Module):
         hidden = skips[-1]
         for level, skip in reversed(list(enumerate(skips))):
             if skip is not hidden:
-                hidden = skip + _doubled(hidden, skip)
+                hidden = skip + _doubled(hidden)[..., : skip.shape[2], : skip.shape[3]]
             if level == 1:
                 patches = self.patches(hidden)
             hidden = self.decode[level](hidden)
@@ -111,8 +113,8 @@ def _n_cells(side: int, step: int) -> int:
     return (abs(side - step) + side + 2 * step) // (2 * step)
 
 
-def _doubled(maps: Tensor, like: Tensor) -> Tensor:
-    return functional.interpolate(maps, scale_factor=2)[..., : like.shape[2], : like.shape[3]]
+def _doubled(maps: Tensor) -> Tensor:
+    return functional.interpolate(maps, scale_factor=2)
 
 
 def _pointwise(n_in: int, n_out: int) -> nn.Module:
