@@ -1,4 +1,4 @@
-"""The default method's time by stage, and how much small changes to a photo move its regions.
+"""The default method's time by stage, what its cut adds, and how much small changes to a photo move its regions.
 
 python -m benchmarks.default BSDS500
 """
@@ -7,6 +7,7 @@ import io
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -20,9 +21,12 @@ from sklearn.metrics import adjusted_rand_score
 import gcut
 from benchmarks.timing import print_table, timed
 from gcut.evaluation.bsds import samples
+from gcut.methods import Gcut
 from gcut.methods.default import backend, oversegmentation, steps
+from gcut.metrics import RegionScores, region_scores
 from gcut.models.network import Network
 from gcut.types.arrays import Int32, UInt8
+from gcut.types.model import Thresholds, shipped
 
 STAGES = {
     "Choosing the model": (backend, "choose_kind"),
@@ -34,16 +38,27 @@ STAGES = {
 }
 
 
-def main(folder: Path, *, method: str = "gcut", quick: bool = False) -> None:
+def main(folder: Path, *, quick: bool = False) -> None:
     """Measure on the val photos in `folder`."""
-    photos = [sample.photo() for sample in samples(folder)[:: 12 if quick else 1]]
+    chosen = samples(folder)[:: 12 if quick else 1]
+    photos = [sample.photo() for sample in chosen]
     gcut.segment(photos[0])
     one, two = (_median_milliseconds(photos, workers) for workers in (1, 2))
     print_table([{"Stage": s, "One thread, ms": one[s], "Two threads, ms": two[s]} for s in one])
 
+    model, truths = shipped("photo"), [sample.truths() for sample in chosen]
+    level = Thresholds(*[model.thresholds.merge] * 3)
+    cuts = {
+        "The default": Gcut(model=model),
+        "No evolution": Gcut(model=model, search="tree"),
+        "α fixed at 1": Gcut(model=model, alpha=1),
+        "A plain threshold": Gcut(model=replace(model, thresholds=level)),
+    }
+    print_table([{name: _covering(cut, photos, truths) for name, cut in cuts.items()}])
+
     agreements = defaultdict(list)
     for photo in photos:
-        for change, pair in _changed(photo, method).items():
+        for change, pair in _changed(photo).items():
             agreements[change].append(adjusted_rand_score(*(each.ravel() for each in pair)))
     print_table(
         [
@@ -57,11 +72,16 @@ def main(folder: Path, *, method: str = "gcut", quick: bool = False) -> None:
     )
 
 
-def _changed(photo: UInt8, method: str) -> dict[str, tuple[Int32, Int32]]:
+def _covering(method: Gcut, photos: list[UInt8], truths: list) -> str:
+    results = (gcut.segment(photo, method) for photo in photos)
+    return f"{RegionScores.pooled(list(map(region_scores, results, truths))).covering:.3f}"
+
+
+def _changed(photo: UInt8) -> dict[str, tuple[Int32, Int32]]:
     """For each change, the photo's labels and those after it, on one grid."""
 
     def labels(pixels: ArrayLike, rng: int = 0) -> Int32:
-        return gcut.segment(np.asarray(pixels), method, rng=rng).labels
+        return gcut.segment(np.asarray(pixels), rng=rng).labels
 
     picture, own = PIL.Image.fromarray(photo), labels(photo)
     picture.save(jpeg := io.BytesIO(), "JPEG", quality=90)

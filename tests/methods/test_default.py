@@ -11,6 +11,7 @@ from skimage import data
 from skimage.measure import label
 
 import gcut
+from benchmarks.labelled import labelled_sets
 from gcut.evaluation.bsds import samples
 from gcut.methods import Gcut
 from gcut.metrics import RegionScores, covering, pri, region_scores
@@ -129,18 +130,27 @@ def test_a_users_features_part_what_the_picture_does_not(step):
     assert scenes.agreement(result.labels, truth) > 0.96
 
 
-def test_scores_on_bsds500_val_owe_something_to_the_cut(shared):
-    photos = [(each.photo(), each.truths()) for each in samples(shared / "data" / "bsds500")]
+def test_scores_on_bsds500_val(shared):
+    photos = samples(shared / "data" / "bsds500")
+    scores = RegionScores.pooled(
+        [region_scores(gcut.segment(p.photo()), p.truths()) for p in photos]
+    )
+    assert scores.covering >= 0.655
+    assert scores.pri >= 0.835
+    assert scores.vi <= 1.47
 
-    def scores(method):
-        return RegionScores.pooled([region_scores(gcut.segment(p, method), t) for p, t in photos])
 
-    model, cut = shipped("photo"), scores(Gcut())
+def test_scores_on_real_maps_owe_something_to_the_cut(shared):
+    sets = labelled_sets(shared / "data" / "labelled", ["dubai", "naip_fields"])
+    scenes = [(sample.image(), sample.truth()) for each in sets for sample in each.samples()]
+
+    def score(model):
+        method = Gcut(model=model)
+        return np.mean([covering(gcut.segment(i, method), t, t > 0) for i, t in scenes])
+
+    model = shipped("overhead")
     level = Thresholds(*[model.thresholds.merge] * 3)
-    assert cut.covering > scores(Gcut(model=replace(model, thresholds=level))).covering + 0.005
-    assert cut.covering >= 0.645
-    assert cut.pri >= 0.82
-    assert cut.vi <= 1.5
+    assert score(model) > score(replace(model, thresholds=level)) + 0.005
 
 
 def test_a_speckled_mask_on_a_large_photo_leaves_no_crumbs():
