@@ -8,6 +8,7 @@ import PIL.Image
 from scipy import ndimage
 
 from gcut.evaluation import bsds
+from gcut.graph.offsets import beside_another
 from gcut.preprocess.normalise import normalise
 from gcut.types.arrays import Array, Float32, UInt8
 from gcut.types.image import Image
@@ -50,13 +51,7 @@ def to_levels(pixels: Array) -> UInt8:
 
 def boundary_share(truths: Array) -> Float32:
     """The share of people who put a boundary beside each pixel."""
-    beside = np.zeros(truths.shape, bool)
-    down, across = truths[:, 1:] != truths[:, :-1], truths[:, :, 1:] != truths[:, :, :-1]
-    beside[:, 1:] |= down
-    beside[:, :-1] |= down
-    beside[:, :, 1:] |= across
-    beside[:, :, :-1] |= across
-    return beside.mean(axis=0, dtype=np.float32)
+    return beside_another(truths, 2).mean(axis=0, dtype=np.float32)
 
 
 def recoloured(pixels: Array, rng: np.random.Generator) -> Float32:
