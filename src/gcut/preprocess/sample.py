@@ -81,7 +81,8 @@ class Sample(NamedTuple):
         return whole.taken(np.lexsort(whole.places.T[::-1]))
 
     def taken(self, rows: Array) -> Self:
-        return type(self)(*(each.T.take(rows, -1).T for each in self))  # Columns stay compact.
+        parts: list[Array] = [each.T.take(rows, -1).T for each in self]  # Columns stay compact.
+        return type(self)(*parts)
 
     def textured(self) -> Self:
         """Without padding and other flat areas, unless the image is a drawing made of them."""

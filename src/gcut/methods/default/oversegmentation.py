@@ -186,7 +186,7 @@ def _early_merges(
         pairs = own.searchsorted(edges[links]).astype(np.int32)
         graph = RegionGraph(pairs, sums[own], border_sums[links])
         merges, heights = merge_superpixels(graph, backend.rule(superpixels.statistics), backend)
-        return own[merges[heights < backend.thresholds.sure_merge][: n_spare[block]]]
+        return np.asarray(own[merges[heights < backend.thresholds.sure_merge][: n_spare[block]]])
 
     return np.concatenate(thread_map(merges_in, crowded.tolist(), workers), dtype=np.int32)
 
