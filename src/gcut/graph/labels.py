@@ -20,7 +20,7 @@ def connected_pieces(classes: Array, valid: Bool | None = None) -> tuple[Int32, 
     used = np.ones(classes.shape, bool) if valid is None else valid
     arrays = np.require(classes, kind, ("C", "W")), np.require(used, None, ("C", "W")), pieces
     numbers = np.empty(classes.size, np.int32)
-    numbers = numbers[: _number_runs(*(as_planes(each, classes.ndim) for each in arrays), numbers)]
+    numbers = numbers[: _number_runs(numbers, *(as_planes(each, classes.ndim) for each in arrays))]
     _look_up(pieces.reshape(-1), np.append(np.int32(-1), numbers), pieces.reshape(-1))
     return pieces, int(numbers.max(initial=-1)) + 1
 
@@ -89,7 +89,7 @@ def first_pixels(flat_labels: Int32, n_regions: int) -> Int64:
 
 
 @in_place_kernel
-def _number_runs(classes: Array, valid: Bool, runs: Int32, parents: Int32) -> int:
+def _number_runs(parents: Int32, classes: Array, valid: Bool, runs: Int32) -> int:
     """Number and count the stretches of rows that hold one class. `parents` gets their pieces."""
     (depth, height, width), n_runs = classes.shape, 0
     for line in range(depth * height):
