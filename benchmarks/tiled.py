@@ -38,7 +38,7 @@ def main(
     Parameters
     ----------
     across
-        The numbers of parts along the sides of the mosaics in memory.
+        The numbers of parts along the sides of the mosaics in memory, or 0 for none.
     huge
         That of the mosaic for the command, or 0 for none. 32 needs 4 GB of temporary files.
     kind
@@ -49,7 +49,8 @@ def main(
             continue
         samples = labelled_sets(folder, [name])[0].samples()
         parts = [(s.image().pixels[:_PART, :_PART], s.truth()[:_PART, :_PART]) for s in samples]
-        print_table([{title: f"{count * _PART:,}", **_in_memory(parts, count)} for count in across])
+        for count in filter(None, across):
+            print_table([{title: f"{count * _PART:,}", **_in_memory(parts, count)}])
         if huge:
             print_table([{title: f"{huge * _PART:,}", **_command(parts, huge)}])
 
@@ -79,7 +80,7 @@ def _in_memory(parts: Parts, count: int) -> dict[str, str]:
     }
     if count <= 4:  # The peer is slow, and small tiles are mostly halo.
         row["Time / OpenCV"] = f"{seconds / timed(opencv_graph, image, min_size=1000)[1]:.2f}"
-    for side in (512, 1024) if count <= 4 else (2048,):
+    for side in (256, 1024) if count <= 2 else (512 * (count // 2),):
         tiled = np.asarray(gcut.segment(image, tile_size=side))
         both = covering(tiled, whole.labels), covering(whole.labels, tiled)
         row[f"Covering, tiles of {side}"] = f"{min(both):.3f}"

@@ -7,7 +7,6 @@ from typing import Literal
 import cyclopts
 import torch
 
-from gcut.types.model import shipped
 from training import objects, overhead, scout, selector
 from training.photo import recipe
 
@@ -27,7 +26,6 @@ def main(
     Parameters
     ----------
     model
-        overhead starts from the shipped photo model.
         select fits the selectors to the shipped photo and deep models.
     data
         Holds bsds500 and labelled.
@@ -58,8 +56,7 @@ def main(
         case "objects":
             built = objects.with_rule(objects.build_network(labelled, effort), labelled, effort)
         case "overhead":
-            network = overhead.build_network(labelled, shipped("photo"), effort)
-            built = overhead.with_rule(network, shipped("photo"), labelled, effort)
+            built = overhead.build(labelled, bsds, effort)
     built.save(out / f"{model}.gcut-model")
 
 

@@ -18,7 +18,7 @@ def fit_network(
     batches: Iterator[Batch],
     n_steps: int,
     rate: float,
-    draw_one: Callable[[], object],
+    draw_one: Callable[[], object] = lambda: None,
 ) -> list[dict[str, Tensor]]:
     """Fit, with a new drawn scene every few steps. Return inputs on which to calibrate."""
     losses = []

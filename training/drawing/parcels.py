@@ -20,7 +20,7 @@ def draw_parcels(rng: Random) -> tuple[Array, Array]:
     shape, width = (288, 288), log_uniform(14, 130, rng)
     is_surveyed = rng.random() < 0.8
     labels = (
-        _subdivided(shape, width, rng) if is_surveyed else tessellation(shape, width / 2, rng, 0.2)
+        subdivided(shape, width, rng) if is_surveyed else tessellation(shape, width / 2, rng, 0.2)
     )
     light = _crops(labels, width, rng)
     depth = depths_and_radii(labels)[0]
@@ -40,11 +40,15 @@ def draw_parcels(rng: Random) -> tuple[Array, Array]:
     light += rng.normal(0, log_uniform(0.002, 0.02, rng), light.shape)
     if rng.random() < 0.3:  # In false colour
         light = light @ (np.eye(3)[rng.permutation(3)] + rng.normal(0, 0.5, (3, 3)))
+    return light, regions_of(labels)
+
+
+def regions_of(labels: Array) -> Array:
     pieces = label(labels, connectivity=1)
-    return light, np.where(np.bincount(pieces.ravel())[pieces] < 20, -1, pieces)
+    return np.where(np.bincount(pieces.ravel())[pieces] < 20, -1, pieces)
 
 
-def _subdivided(shape: Shape, width: float, rng: Random) -> Array:
+def subdivided(shape: Shape, width: float, rng: Random) -> Array:
     """Blocks of land, each split again and again along or across its own direction."""
     blocks = tessellation(shape, max(4 * width, 90), rng, warp=0.15).ravel()
     places = np.indices(shape).reshape(2, -1).T @ [1j, 1]
