@@ -1,4 +1,4 @@
-"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures DATA"""
+"""Draw the manual's pictures: python -m benchmarks.gallery docs/pictures DATA [NAME...]"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,38 +13,53 @@ from skimage.segmentation import find_boundaries
 
 import gcut
 from benchmarks.labelled import labelled_sets
-from benchmarks.peers import skimage_ncut
+from benchmarks.peers import opencv_graph
 
 PHOTOS = (data.coffee, data.astronaut, data.camera)  # CC0 or public domain, and not fitted to
 METHODS = {
-    "scikit-image Ncut": skimage_ncut,
+    "OpenCV": opencv_graph,
     "gcut": gcut.segment,
     "gcut-deep": lambda photo: gcut.segment(photo, "gcut-deep"),
 }
 _GAP, _HEADING = 6, 28
 
 
-def main(folder: Path, data: Path) -> None:
-    """`data` holds image-files and labelled."""
+def main(folder: Path, data: Path, *names: str) -> None:
+    """`data` holds image-files and labelled. With no `names`, all the pictures are drawn."""
     files, sentinel = data / "image-files", data / "image-files" / "sentinel-2"
+    nuclei = files / "microscopy/AS_09125_050116030001_D03f00d0.tif"
+    fields = files / "remote-sensing/cogeo.tif"
+    bands = sorted(sentinel.glob("*.jp2"))
 
     def first_of(name: str) -> Path:
         return labelled_sets(data / "labelled", [name])[0].samples()[0].image_path
 
     folder.mkdir(exist_ok=True)
     sheets = {
-        "methods": methods(),
-        "cutouts": cutouts(),
-        "micrograph": before_and_after(files / "microscopy/AS_09125_050116030001_D03f00d0.tif"),
-        "tissue": before_and_after(first_of("dsb_histology")),
-        "particles": before_and_after(files / "hard/6-1.jpg"),
-        "map": before_and_after(files / "remote-sensing/cogeo.tif"),
-        "parcels": before_and_after(sorted(sentinel.glob("*.jp2")), sentinel / "area.geojson"),
-        "volume": volume(first_of("plant_cells")),
-        "markers": markers(),
+        "overview": lambda: overview(nuclei, fields),
+        "methods": methods,
+        "cutouts": cutouts,
+        "micrograph": lambda: before_and_after(nuclei),
+        "tissue": lambda: before_and_after(first_of("dsb_histology")),
+        "particles": lambda: before_and_after(files / "hard/6-1.jpg"),
+        "map": lambda: before_and_after(fields),
+        "parcels": lambda: before_and_after(bands, sentinel / "area.geojson"),
+        "volume": lambda: volume(first_of("plant_cells")),
+        "markers": markers,
     }
-    for name, picture in sheets.items():
-        picture.save(folder / f"{name}.jpg", quality=75, subsampling=0, optimize=True)
+    for name in names or sheets:
+        sheets[name]().save(folder / f"{name}.jpg", quality=75, subsampling=0, optimize=True)
+
+
+def overview(nuclei: Path, fields: Path) -> PIL.Image.Image:
+    """The middle of each whole result, so that small regions can be seen."""
+    panels = []
+    for image, side in ((data.coffee(), 400), (nuclei, 280), (fields, 1024)):
+        result = gcut.segment(image)
+        whole = outlined(result.at(1).overlay(), result)
+        top, left = ((length - side) // 2 for length in whole.shape[:2])
+        panels.append(whole[top : top + side, left : left + side])
+    return sheet(["A photo", "A micrograph", "A map"], panels, (280, 280))
 
 
 def methods() -> PIL.Image.Image:
