@@ -1,71 +1,100 @@
 """Write docs/api.md from the docstrings: python -m tests.docs.reference"""
 
 import inspect
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from functools import cached_property
 
 from docstring_parser import DocstringStyle, parse
 
 import gcut
-from gcut.cli.methods import describe_setting
 from tests.docs.pages import ROOT
 
 PATH = ROOT / "docs/api.md"
 
 _FIRST = ("segment", "read", "write", "load", "Segmentation")
-_ESCAPES = str.maketrans({"|": r"\|", "*": r"\*"})
-_PREFACE = """<!-- Written from the docstrings by `python -m tests.docs.reference`. -->
+_PREFACE = """<!-- Written by `python -m tests.docs.reference`. -->
 # API reference
 
-[Python](python.md) shows these names in use."""
-_METHODS = """Pass one of these, or its name, as the `method` of `gcut.segment`. Settings are
-keywords, and `gcut.methods.METHODS` maps each name to its class. [Methods](methods.md) says which
-to pick."""
+This page lists every public name. Python's `help`, as in `help(gcut.segment)`, explains each
+argument and attribute."""
+_METHODS = """Pass one of these classes from `gcut.methods`, or its name, as the `method` of
+`gcut.segment`. `gcut.methods.METHODS` maps the names to the classes."""
+_SETTINGS = "`gcut methods NAME` also shows the values that each setting allows."
 
 
 def reference() -> str:
-    public = {f"gcut.{name}": getattr(gcut, name) for name in (*_FIRST, *gcut.__all__)}
-    errors = {name: it for name, it in public.items() if name.endswith("Error")}
-    parts = [_PREFACE]
-    for heading, is_kind in (("Functions", inspect.isfunction), ("Classes", inspect.isclass)):
-        parts.append(f"## {heading}")
-        for name, it in public.items():
-            parts += entry(name, it) if is_kind(it) and name not in errors else []
-    rows = [(name, code(e.__bases__), e.__doc__) for name, e in errors.items()]
-    parts += ["## Errors", table(("Error", "Derives from", "Meaning"), rows)]
-    parts += ["## Methods", _METHODS]
-    for method in gcut.methods.METHODS.values():
-        parts += method_entry(method)
-    parts += ["## Metrics", inspect.getdoc(gcut.metrics)]
-    for name in gcut.metrics.__all__:
-        parts += entry(f"gcut.metrics.{name}", getattr(gcut.metrics, name))
-    return "\n\n".join(filter(None, parts)) + "\n"
+    public = {name: getattr(gcut, name) for name in (*_FIRST, *gcut.__all__)}
+    errors = [name for name in public if name.endswith("Error")]
+    parts = [_PREFACE, "## Functions"]
+    parts.append(listed(item(name, it) for name, it in public.items() if inspect.isfunction(it)))
+    for name, it in public.items():
+        if inspect.isclass(it) and name not in errors:
+            parts += [f"## `gcut.{name}`", summary(it), listed(members(it))]
+    parts += ["## Errors", listed(error(public[name]) for name in errors)]
+    parts += ["## Methods", _METHODS, listed(map(method, gcut.methods.METHODS.values()))]
+    parts += ["## Settings", _SETTINGS, listed(settings())]
+    metrics = (item(name, getattr(gcut.metrics, name)) for name in gcut.metrics.__all__)
+    parts += ["## `gcut.metrics`", listed(metrics)]
+    return "\n\n".join(parts) + "\n"
 
 
-def entry(name: str, it: object, level: str = "###") -> Iterator[str]:
-    doc = parse(inspect.getdoc(it), DocstringStyle.NUMPYDOC)
-    yield f"{level} `{name}`"
-    if inspect.isroutine(it) and not isinstance(it, cached_property):
-        yield f"`{name.rpartition('.')[2]}{signature(it)}`"
-    yield from (doc.short_description, doc.long_description)
-    rows = [(p.arg_name, p.type_name, p.description) for p in doc.params]
-    yield table(("Attribute" if inspect.isclass(it) else "Parameter", "Type", "Meaning"), rows)
-    yield table(("Returns", "Meaning"), [(r.type_name, r.description) for r in doc.many_returns])
-    if doc.examples:
-        lines = (line for each in doc.examples for line in (each.snippet, each.description) if line)
-        yield "\n".join(["```text", *lines, "```"])
-    for member, value in vars(it).items() if inspect.isclass(it) else ():
-        is_code = inspect.isroutine(value) or isinstance(value, property)
-        if is_code and value.__doc__ and not member.startswith("_"):
-            yield from entry(f"{it.__name__}.{member}", getattr(it, member), "####")
+def item(name: str, it: object) -> str:
+    if inspect.isclass(it):
+        return f"`{name}`: {summary(it)} {attributes(it)}"
+    return f"`{name}{signature(it)}`: {summary(it)}"
 
 
-def method_entry(method: type) -> Iterator[str]:
-    yield f"### `gcut.methods.{method.__name__}`"
-    yield f'`"{method.name}"`: {inspect.getdoc(method)}'
-    rows = [(f.name, f"`{f.default!r}`", describe_setting(f)) for f in fields(method) if f.metadata]
-    yield table(("Setting", "Default", "Meaning"), rows)
+def summary(it: object) -> str:
+    return inspect.getdoc(it).splitlines()[0]
+
+
+def documented(cls: type) -> dict[str, object]:
+    code = {
+        name: getattr(cls, name)
+        for name, it in vars(cls).items()
+        if inspect.isroutine(it) or isinstance(it, property)
+    }
+    return {name: it for name, it in code.items() if it.__doc__ and not name.startswith("_")}
+
+
+def is_property(it: object) -> bool:
+    return isinstance(it, property | cached_property)
+
+
+def attributes(cls: type) -> str:
+    stored = parse(inspect.getdoc(cls), DocstringStyle.NUMPYDOC).params
+    names = [name for each in stored for name in each.arg_name.split(", ")]
+    names += [name for name, it in documented(cls).items() if is_property(it)]
+    return f"Its attributes are {as_code(names)}."
+
+
+def members(cls: type) -> list[str]:
+    calls = (item(name, it) for name, it in documented(cls).items() if not is_property(it))
+    return [attributes(cls), *calls]
+
+
+def error(cls: type) -> str:
+    return f"`{cls.__name__}({', '.join(base.__name__ for base in cls.__bases__)})`: {summary(cls)}"
+
+
+def method(cls: type) -> str:
+    defaults = ", ".join(f"{field.name}={field.default!r}" for field in fields(cls))
+    return f'`"{cls.name}"`: `{cls.__name__}({defaults})`'
+
+
+def settings() -> Iterator[str]:
+    """Each once. Where methods give one name different meanings, they are named."""
+    meanings = defaultdict(lambda: defaultdict(list))
+    for name, cls in gcut.methods.METHODS.items():
+        for field in fields(cls):
+            if field.metadata:
+                meanings[field.name][field.metadata["about"]].append(name)
+    for setting, methods in sorted(meanings.items()):
+        for about, names in methods.items():
+            where = f" in {as_code(names)}" if len(methods) > 1 else ""
+            yield f"`{setting}`{where}: {about}".replace("*", r"\*")
 
 
 def signature(function: object) -> inspect.Signature:
@@ -76,18 +105,12 @@ def signature(function: object) -> inspect.Signature:
     )
 
 
-def code(classes: tuple[type, ...]) -> str:
-    return ", ".join(f"`{each.__name__}`" for each in classes)
+def as_code(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
-def table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
-    """Nothing, if there are no rows. The first column is code."""
-    body = [(f"`{name}`", *cells) for name, *cells in rows]
-    lines = (
-        " | ".join(" ".join((cell or "").split()).translate(_ESCAPES) for cell in line)
-        for line in (headings, ["---"] * len(headings), *body)
-    )
-    return "\n".join(f"| {line} |" for line in lines) if rows else ""
+def listed(items: Iterable[str]) -> str:
+    return "\n".join(f"- {each}" for each in items)
 
 
 if __name__ == "__main__":
