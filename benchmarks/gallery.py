@@ -28,7 +28,6 @@ def main(folder: Path, data: Path, *names: str) -> None:
     """`data` holds image-files and labelled. With no `names`, all the pictures are drawn."""
     files, sentinel = data / "image-files", data / "image-files" / "sentinel-2"
     nuclei = files / "microscopy/AS_09125_050116030001_D03f00d0.tif"
-    fields = files / "remote-sensing/cogeo.tif"
     bands = sorted(sentinel.glob("*.jp2"))
 
     def first_of(name: str) -> Path:
@@ -36,13 +35,13 @@ def main(folder: Path, data: Path, *names: str) -> None:
 
     folder.mkdir(exist_ok=True)
     sheets = {
-        "overview": lambda: overview(nuclei, fields),
+        "overview": lambda: overview(nuclei, bands),
         "methods": methods,
         "cutouts": cutouts,
         "micrograph": lambda: before_and_after(nuclei),
         "tissue": lambda: before_and_after(first_of("dsb_histology")),
         "particles": lambda: before_and_after(files / "hard/6-1.jpg"),
-        "map": lambda: before_and_after(fields),
+        "map": lambda: before_and_after(files / "remote-sensing/cogeo.tif"),
         "parcels": lambda: before_and_after(bands, sentinel / "area.geojson"),
         "volume": lambda: volume(first_of("plant_cells")),
         "markers": markers,
@@ -51,10 +50,10 @@ def main(folder: Path, data: Path, *names: str) -> None:
         sheets[name]().save(folder / f"{name}.jpg", quality=75, subsampling=0, optimize=True)
 
 
-def overview(nuclei: Path, fields: Path) -> PIL.Image.Image:
+def overview(nuclei: Path, bands: list[Path]) -> PIL.Image.Image:
     """The middle of each whole result, so that small regions can be seen."""
     panels = []
-    for image, side in ((data.coffee(), 400), (nuclei, 280), (fields, 1024)):
+    for image, side in ((data.camera(), 512), (nuclei, 280), (bands, 280)):
         result = gcut.segment(image)
         whole = outlined(result.at(1).overlay(), result)
         top, left = ((length - side) // 2 for length in whole.shape[:2])
@@ -94,9 +93,9 @@ def markers() -> PIL.Image.Image:
     strokes = PIL.Image.new("L", photo.shape[1::-1])
     draw = ImageDraw.Draw(strokes)
     draw.line([(30, 30), (30, 370), (130, 385)], 1, 8)
-    draw.line([(560, 30), (560, 370), (460, 385)], 1, 8)
+    draw.line([(560, 30), (560, 340), (450, 345), (410, 385)], 1, 8)
     draw.line(
-        [(280, 35), (290, 150), (290, 260), (130, 230), (230, 355), (390, 345), (455, 220)], 2, 8
+        [(280, 35), (290, 150), (290, 260), (130, 230), (230, 355), (370, 345), (455, 220)], 2, 8
     )
     values, painted = np.asarray(strokes), photo.copy()
     painted[values == 1], painted[values == 2] = (0, 120, 255), (0, 220, 80)
