@@ -1,4 +1,4 @@
-"""The default method's time by stage, what its cut adds, and how much small changes to a photo move its regions.
+"""The default method's time by stage, what its cut adds, and how steady it is on photos.
 
 python -m benchmarks.default BSDS500
 """

@@ -12,7 +12,9 @@ from gcut.models.sessions import session
 from gcut.types.model import shipped
 from tests import scenes
 
-torch = pytest.importorskip("torch")
+pytest.importorskip("torch")
+import torch
+
 from gcut.training.export import to_onnx
 from training.__main__ import main
 from training.compacting import compacted

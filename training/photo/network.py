@@ -16,10 +16,12 @@ from training.photo.crops import Batch, Source, draw_batch
 
 _WIDTHS = 16, 48, 64, 64  # Of the decoder, at 1/4, 1/8, ... of the view
 _FINE_WIDTH = 16
+_ZOOM = 60  # The encoder's view, in percent of the picture's sides
 _CROP_SHAPES = (321, 321), (268, 371), (347, 254)
 _PHOTOS_PER_STEP, _SCENES_PER_STEP = 4, 2
 _RATE = 3e-3
 _BOTH_WAYS_FROM = 0.85  # A share of the steps. Before it one view is enough, at half the cost.
+_entropy = functional.binary_cross_entropy_with_logits
 
 
 class PhotoNetwork(nn.Module):
@@ -27,27 +29,19 @@ class PhotoNetwork(nn.Module):
 
     Two hundred photos are too few to learn what things are, so the encoder is pretrained. It sees
     a smaller view, both ways round, and the mean of the two does not depend on the way.
-
-    Parameters
-    ----------
-    zoom : int
-        The size of that view, in percent of the picture's sides.
-    n_features : int
-        The length of a vision model's features of each patch, if it takes any.
     """
 
     outputs = UNet.outputs
 
-    def __init__(self, zoom: int = 60, n_features: int = 0) -> None:
+    def __init__(self) -> None:
         super().__init__()
         patches = {"embedding": 16, "subject": 1}
-        self.architecture = {"maps": ["boundary"], "patches": patches, "n_features": n_features}
-        self.zoom, self.sees_both_ways = zoom, True
+        self.architecture = {"maps": ["boundary"], "patches": patches, "n_features": 0}
+        self.sees_both_ways = True
         self.encode = mobilenet.stages()
         self.lateral = nn.ModuleList(map(_pointwise, mobilenet.WIDTHS[1:], _WIDTHS))
         self.decode = nn.ModuleList(map(convolution, _WIDTHS, (_FINE_WIDTH, *_WIDTHS)))
         width = _WIDTHS[1]
-        self.context = nn.Conv2d(n_features, _WIDTHS[2], 1) if n_features else None
         self.patches = nn.Sequential(
             _pointwise(width, width), nn.ReLU(), nn.Conv2d(width, sum(patches.values()), 1)
         )
@@ -55,24 +49,17 @@ class PhotoNetwork(nn.Module):
         self.refine = nn.ModuleList(convolution(_FINE_WIDTH, _FINE_WIDTH) for _ in self.halve)
         self.maps = nn.Conv2d(_FINE_WIDTH, 4, 1)
         nn.init.constant_(self.maps.bias, -2.0)
-        # An encoder that could learn the photos by heart would leave the features unused.
-        if self.context:
-            self.encode.requires_grad_(False)
-            nn.init.normal_(self.context.weight, std=0.05)
 
     def forward(self, pixels: Tensor, features: Tensor | None = None) -> tuple[Tensor, Tensor]:
         shape = pixels.shape[2:]
-        sides = [8 * _n_cells(side * self.zoom // 100, 8) for side in shape]
+        sides = [8 * _n_cells(side * _ZOOM // 100, 8) for side in shape]
         # Each pixel is the mean of four samples, against aliasing.
         view = _resized(_resized(pixels, [2 * side for side in sides]), sides)
-        seen = [view]
-        if self.context:
-            seen.append(self.context(functional.dropout2d(features, 0.25, self.training)))
         if self.sees_both_ways:
-            both = self._understand(*(torch.cat([each, each.flip(3)]) for each in seen))
+            both = self._understand(torch.cat([view, view.flip(3)]))
             meaning, patches = ((a + b.flip(3)) / 2 for a, b in (each.chunk(2) for each in both))
         else:
-            meaning, patches = self._understand(*seen)
+            meaning, patches = self._understand(view)
         # Whole squares of 4 x 4 spare the graph from cropping its largest arrays.
         below, right = (3 - (side + 3) % 4 for side in shape)
         half = self.halve[0](functional.pad(pixels, (0, right, 0, below)))
@@ -81,12 +68,10 @@ class PhotoNetwork(nn.Module):
         maps = self.maps(self.refine[0](half + _doubled(quarter)))
         return maps[..., : (shape[0] + 1) // 2, : (shape[1] + 1) // 2], _on_grid(patches, shape, 8)
 
-    def _understand(self, view: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def _understand(self, view: Tensor) -> tuple[Tensor, Tensor]:
         hidden, skips = self.encode[0](view), []
         for encode, lateral in zip(self.encode[1:], self.lateral, strict=True):
             skips.append(lateral(hidden := encode(hidden)))
-        if context is not None:
-            skips[2] = skips[2] + _resized(context, skips[2].shape[2:])
         hidden = skips[-1]
         for level, skip in reversed(list(enumerate(skips))):
             if skip is not hidden:
@@ -137,7 +122,9 @@ def fit_network(
         shape = _CROP_SHAPES[len(losses) % len(_CROP_SHAPES)]
         batch = draw_batch([pool[rng.integers(len(pool))] for pool in pools], shape, rng)
         network.sees_both_ways = len(losses) + 1 >= _BOTH_WAYS_FROM * n_steps
-        return _loss(_predict(network, batch.normalised, batch.features), batch)
+        outputs, is_known = predict(network, batch), batch.subject >= 0
+        subject = _entropy(outputs["subject"][:, 0], batch.subject.clamp(0), is_known)
+        return region_loss(outputs, batch) + 0.3 * subject
 
     for loss in descend(network, next_loss, n_steps, _RATE):
         losses.append(loss)
@@ -145,15 +132,13 @@ def fit_network(
             logging.info("step %d of %d: loss %.3f", len(losses), n_steps, np.mean(losses[-500:]))
 
 
-def _predict(network: PhotoNetwork, normalised: Tensor, features: Tensor) -> dict[str, Tensor]:
-    pixels = (normalised / 64 - 2).contiguous(memory_format=torch.channels_last)
+def predict(network: UNet | PhotoNetwork, batch: Batch) -> dict[str, Tensor]:
+    pixels = (batch.normalised / 64 - 2).contiguous(memory_format=torch.channels_last)
     with torch.autocast("cpu", torch.bfloat16, has_bfloat16("cpu")):
-        return network.outputs(pixels, features)
+        return network.outputs(pixels, batch.features)
 
 
-def _loss(outputs: dict[str, Tensor], batch: Batch) -> Tensor:
-    entropy = functional.binary_cross_entropy_with_logits
+def region_loss(outputs: dict[str, Tensor], batch: Batch) -> Tensor:
     # Boundaries count twice, since they are so few.
-    loss = 4 * entropy(outputs["boundary"], batch.boundaries, pos_weight=torch.tensor(2.0))
-    loss += 0.3 * entropy(outputs["subject"][:, 0], batch.subject.clamp(0), batch.subject >= 0)
+    loss = 4 * _entropy(outputs["boundary"], batch.boundaries, pos_weight=torch.tensor(2.0))
     return loss + embedding_loss(outputs["embedding"], batch.points, batch.together, torch.ones(()))

@@ -19,8 +19,8 @@ from gcut.types.arrays import Float32, UInt8
 from gcut.types.model import Model, Thresholds
 from training.compacting import compacted
 from training.open_sets import some
-from training.photo import pictures
-from training.photo.crops import prepare
+from training.photo import deep, pictures
+from training.photo.crops import Source, prepare
 from training.photo.network import PhotoNetwork, fit_network
 from training.photo.samples import Sample, read_photos
 from training.photo.subjects import subject_masks
@@ -28,9 +28,9 @@ from training.photo.subjects import subject_masks
 _THRESHOLDS = Thresholds(-1.6, -0.1, 1.9)  # Chosen on val
 _FITTED_ON = (
     "The 200 train photos of BSDS500 (Arbeláez, Maire, Fowlkes and Malik, 2011), with "
-    "model-labelled subjects, and drawn scenes. "
-    "It starts from timm's MobileNetV4 for ImageNet (Wightman, Apache-2.0)"
+    "model-labelled subjects, and drawn scenes"
 )
+_STARTED_FROM = ". It starts from timm's MobileNetV4 for ImageNet (Wightman, Apache-2.0)"
 
 
 class _Pictures(NamedTuple):
@@ -52,12 +52,18 @@ class _Pictures(NamedTuple):
             pictures.backgrounds(count(240), rng) + pictures.long_strips(count(60), rng),
         )
 
+    @property
+    def sources(self) -> tuple[list[list[Source]], list[Source]]:
+        """The unchanged photos and the scenes, ready to be cropped."""
+        photos = [[prepare(group[0], is_photo=True)] for group in self.copies]
+        return photos, [prepare(scene, is_photo=False) for scene in self.cropped]
+
 
 def build_photo(bsds: Path, effort: float, seed: int) -> Model:
     each = _Pictures.of(bsds, effort)
     # The network ends up knowing its photos by heart, so the rule meets a younger one's mistakes.
     model, young = (
-        _packed(_photo_network(each, share * effort, seed), "photo", _FITTED_ON)
+        _packed(_photo_network(each, share * effort, seed), "photo", _FITTED_ON + _STARTED_FROM)
         for share in (1, 1 / 6)
     )
     photos = _cases(partial(predict_photo, Network(young, "cpu")), chain(*each.copies))
@@ -67,35 +73,38 @@ def build_photo(bsds: Path, effort: float, seed: int) -> Model:
 
 def _photo_network(each: _Pictures, effort: float, seed: int) -> PhotoNetwork:
     torch.manual_seed(seed)
-    photos = [[prepare(group[0], is_photo=True)] for group in each.copies]
-    scenes = [prepare(scene, is_photo=False) for scene in each.cropped]
-    fit_network(network := PhotoNetwork(), photos, scenes, some(6000, effort), seed)
+    fit_network(network := PhotoNetwork(), *each.sources, some(6000, effort), seed)
     return network
 
 
 def build_deep(bsds: Path, effort: float, seed: int) -> Model:
-    """DINOv2 is slow, so this learns from fewer pictures."""
+    """The U-Net first learns without DINOv2, which is slow, and then with it."""
     from gcut.models import foundation
     from gcut.models.deep import predict_deep
 
     each = _Pictures.of(bsds, effort)
-    copies, cropped = [group[:3] for group in each.copies], each.cropped[: some(150, effort)]
+    torch.manual_seed(seed)
+    start = deep.fit_unet(deep.unet(), *each.sources, some(24_000, effort), seed)
+    copies, cropped = [group[:3] for group in each.copies], each.cropped[: some(400, effort)]
     whole = each.whole[: some(150, effort)] + each.hard[::4]
     describe = _described([*chain(*copies), *cropped, *whole])
-    torch.manual_seed(seed)
-    network = PhotoNetwork(zoom=100, n_features=foundation.N_FEATURES + foundation.N_LAYERS)
+    network = deep.unet(foundation.N_FEATURES + foundation.N_LAYERS)
+    network.load_state_dict(start.state_dict(), strict=False)
     photos = [[prepare(copy, True, describe) for copy in group] for group in copies]
     scenes = [prepare(scene, False, describe) for scene in cropped]
-    fit_network(network, photos, scenes, some(2500, effort), seed)
+    network = deep.WithSubject(
+        deep.fit_unet(network, photos, scenes, some(5000, effort), seed),
+        deep.subject_probe([*chain(*photos)], some(1000, effort)),
+    )
     model = _packed(network, "deep", f"{_FITTED_ON}, with the features of DINOv2-small")
     predict = partial(predict_deep, Network(model, "cpu"), describe)
     return _with_rule(model, _cases(predict, chain(*copies)), _cases(predict, whole), effort, seed)
 
 
-def _packed(network: PhotoNetwork, name: str, fitted_on: str) -> Model:
+def _packed(network: PhotoNetwork | deep.WithSubject, name: str, fitted_on: str) -> Model:
     inputs = {"pixels": torch.zeros(1, 3, 64, 64)}
-    if network.context:
-        inputs["features"] = torch.zeros(1, network.context.in_channels, 8, 8)
+    if n_features := network.architecture["n_features"]:
+        inputs["features"] = torch.zeros(1, n_features, 8, 8)
     model = packed(network, [inputs], name, "photo", fitted_on, _THRESHOLDS, in_8_bits=False)
     return replace(model, network=compacted(model.network), checkpoint=b"")  # Nobody teaches it.
 
