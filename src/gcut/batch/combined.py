@@ -12,10 +12,10 @@ from pathlib import Path
 from gcut.batch.endings import Ending, State
 from gcut.batch.records import output_path
 from gcut.batch.staging import Staging
-from gcut.io.atomic import writing
 from gcut.io.encoders.coco import join_coco
 from gcut.io.encoders.tables import as_text
 from gcut.io.folders import content_digest
+from gcut.types.atomic import writing
 
 FOLDER = "batch"
 FILES = {"images.csv": "record", "regions.csv": "table", "regions.coco.json": "coco"}

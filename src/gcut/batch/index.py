@@ -11,9 +11,9 @@ from gcut.batch.combined import FOLDER
 from gcut.batch.endings import Ending
 from gcut.batch.records import INDEX, digest, is_index, output_path, seal
 from gcut.batch.staging import Staging
-from gcut.io.atomic import writing
 from gcut.report.index import Entry, index_page
 from gcut.report.preview import Preview
+from gcut.types.atomic import writing
 
 _LINKED = ("report", "overlay", "mean", "table", "record")  # The first is the thumbnail's.
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gcut.batch.records import Record, Source, output_path, read_record, signed
 from gcut.batch.staging import Staging
-from gcut.io.atomic import check_writable, writing
 from gcut.io.encoders.record import record_json
 from gcut.io.folders import content_digest, was_written_by_gcut
 from gcut.io.listing import Listing
 from gcut.io.outputs import OUTPUTS
+from gcut.types.atomic import check_writable, writing
 from gcut.types.errors import OutputError
 from gcut.types.image import Image
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from gcut.io.atomic import remove_drafts
+from gcut.types.atomic import remove_drafts
 from gcut.types.errors import OutputError
 
 _PREFIX = ".gcut-unfinished-"

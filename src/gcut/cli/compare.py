@@ -52,9 +52,9 @@ def compare(
     from gcut.evaluation import comparison
     from gcut.evaluation.label_files import find_truths
     from gcut.evaluation.sheet import draw_sheet
-    from gcut.io.atomic import check_writable
     from gcut.io.encoders.pictures import png_bytes
     from gcut.methods import METHODS, find_method
+    from gcut.types.atomic import check_writable
 
     default = options.configured("gcut", model=model, object_size=object_size)
     named = [find_method(name) for name in options.split(methods)] if methods else []

@@ -59,9 +59,9 @@ def track(
     seed
         Seeds the search.
     """
-    from gcut.io.atomic import check_writable
     from gcut.io.frames import TRACKS
     from gcut.tracking import run
+    from gcut.types.atomic import check_writable
 
     method = options.configured("gcut", settings, model=model, object_size=object_size)
     name, frames = _find_frames(inputs, reading.group)
@@ -137,8 +137,8 @@ def _check_places(paths: Sequence[Path], inputs: Sequence[Path], overwrite: bool
 def _save(series: "Series", outputs: "dict[Path, SeriesOutput]", out: Path) -> None:
     """All outputs appear together, or none does."""
     from gcut.batch.staging import Staging
-    from gcut.io.atomic import writing
     from gcut.runtime import progress
+    from gcut.types.atomic import writing
 
     staging = Staging(out)
     with finally_calling(staging.close), writing(out), staging.drafting() as drafts:

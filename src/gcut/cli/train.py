@@ -53,9 +53,9 @@ def train(
     """
     import gcut
     from gcut.batch.staging import Staging
-    from gcut.io.atomic import check_writable, writing
     from gcut.io.naming import BandPattern
     from gcut.training.pairing import paired
+    from gcut.types.atomic import check_writable, writing
 
     if out.is_dir():
         raise OptionError(f"{out} is a folder: give -o a file, such as mine.gcut-model")

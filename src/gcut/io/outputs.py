@@ -9,10 +9,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gcut.io.atomic import write_atomically
 from gcut.io.folders import is_as_gcut_wrote_it, is_zarr
 from gcut.io.limits import MAX_PIXELS
 from gcut.io.listing import Listing
+from gcut.types.atomic import write_atomically
 from gcut.types.errors import OptionError, OutputError
 from gcut.types.extras import Extra, require_extra
 from gcut.types.image import Image

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gcut.io.atomic import write_atomically
 from gcut.io.encoders import series as writers
 from gcut.io.encoders.series import Tracked
 from gcut.io.outputs import holds
+from gcut.types.atomic import write_atomically
 from gcut.types.errors import OptionError, OutputError
 from gcut.types.extras import Extra, require_extra
 

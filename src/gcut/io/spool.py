@@ -11,8 +11,8 @@ from typing import Any, cast
 import imagecodecs
 import numpy as np
 
-from gcut.io.atomic import writing
 from gcut.types.arrays import Array, Int32
+from gcut.types.atomic import writing
 
 
 class Spool:

@@ -15,7 +15,8 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from gcut.types.arrays import Array
-from gcut.types.errors import InputError, OptionError, OutputError
+from gcut.types.atomic import write_atomically
+from gcut.types.errors import InputError, OptionError
 
 Kind = Literal["photo", "objects", "overhead"]
 
@@ -85,17 +86,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model's file, which appears whole or not at all."""
-        path = Path(path)
-        draft = path.with_name(f".gcut-{os.urandom(8).hex()}.tmp")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_bytes(self.content or self._packed())
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise OutputError(f"cannot write {path}: {error.strerror}") from error
+        write_atomically(Path(path), lambda new: new.write_bytes(self.content or self._packed()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
