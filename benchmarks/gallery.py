@@ -53,11 +53,11 @@ def main(folder: Path, data: Path, *names: str) -> None:
 def overview(nuclei: Path, bands: list[Path]) -> PIL.Image.Image:
     """The middle of each whole result, so that small regions can be seen."""
     panels = []
-    for image, side in ((data.camera(), 512), (nuclei, 280), (bands, 280)):
+    for image, side in ((data.coffee(), 400), (nuclei, 280), (bands, 280)):
         result = gcut.segment(image)
-        whole = outlined(result.at(1).overlay(), result)
-        top, left = ((length - side) // 2 for length in whole.shape[:2])
-        panels.append(whole[top : top + side, left : left + side])
+        picks = np.arange(280) * side // 280
+        middle = np.ix_(*((length - side) // 2 + picks for length in result.labels.shape))
+        panels.append(outlined(result.at(1).overlay()[middle], result.labels[middle]))
     return sheet(["A photo", "A micrograph", "A map"], panels, (280, 280))
 
 
