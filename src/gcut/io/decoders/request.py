@@ -54,8 +54,8 @@ class Request:
             size = " x ".join(map(str, shape[-2::-1]))
             deep = f" of {shape[-1]} bands" if shape[-1] > BANDS_PER_PIXEL else ""
             raise InputError(
-                f"{size} pixels{deep} is over the limit of {limit:,} "
-                f"pixels: to raise it, pass --max-pixels {needed} (max_pixels in Python)"
+                f"{size} pixels{deep} is over the limit of {limit:,} pixels: to raise it, "
+                f"pass --max-pixels {needed} to gcut segment, or max_pixels to gcut.read"
             )
 
     def choose_series(self, count: int) -> int:
