@@ -11,6 +11,7 @@ from gcut.report.index import Entry, oddities
 from gcut.report.preview import preview
 from gcut.types.model_choice import ModelChoice
 from tests.commands import contents, save_stripes, segment
+from tests.commands import gcut as command
 from tests.scenes import disc_field, noisy
 
 
@@ -49,6 +50,20 @@ def test_an_image_that_was_done_alone_is_shown_but_not_redone():
     assert not {"index.html", ".gcut-previews"} & contents("out").keys()
     assert "1 already done" in segment("in", "-o", "out").out
     assert Path("out/index.html").read_text().count("<img") == 3
+
+
+def test_a_thumbnail_does_not_outlive_its_scribbles():
+    def scribble_and_run(source, *columns):
+        marks = np.zeros_like(gcut.read("in/a.png").pixels[..., 0])
+        marks[5, columns] = np.arange(len(columns)) + 1
+        np.save("marks/a.npy", marks)
+        assert command("segment", source, "-o", "out", "--markers", "marks").status == 0
+        return set(re.findall(r'data-src="(.*?)"', Path("out/index.html").read_text()))
+
+    Path("marks").mkdir()
+    before = scribble_and_run("in", 0, -1)
+    scribble_and_run("in/a.png", 0, 20, -1)
+    assert len(before - scribble_and_run("in", 0, 20, -1)) == 1
 
 
 @pytest.mark.parametrize("rival", ["out/index.html", "in/index.png"])

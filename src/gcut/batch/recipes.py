@@ -19,7 +19,7 @@ from gcut.io.decoders.lazy import lazy_samples
 from gcut.io.limits import IMAGE_SUFFIXES, MAX_PIXELS, needs_tiles
 from gcut.io.naming import stem_of
 from gcut.io.outputs import OUTPUTS
-from gcut.io.search import is_searched, is_store, real_path, walk
+from gcut.io.search import files_at, is_searched, is_store, real_path
 from gcut.io.side_files import SideFiles
 from gcut.methods import check_use_of_markers
 from gcut.methods.default.settings import Gcut
@@ -208,13 +208,9 @@ class Segmenting(Recipe):
 
     @cached_property
     def _marker_files(self) -> list[Path]:
-        if self.markers is None:
-            return []
-        problems: list[str] = []
-        files = [self.markers] if self._shared_markers else list(walk(self.markers, problems))
-        if problems:
-            raise InputError(problems[0])
-        return files
+        if self.markers is None or self._shared_markers:
+            return [self.markers] if self.markers else []
+        return list(files_at(self.markers, lambda path: True))
 
     def _scribbles(self, path: Path | None, image: Image | None) -> Array | None:
         if path is None:

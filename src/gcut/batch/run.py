@@ -124,7 +124,7 @@ class Batch:
         kinds = target.kinds_due(self._kinds, self._overwrite)
         edited = [output_path(base, kind) for kind in target.edited if kind not in kinds]
         ending = ending._replace(kinds={*target.current, *kinds, "record"}, edited=edited)
-        kept = KeptPreview(self._out, base, digest([source.sha256, self._request]))
+        kept = KeptPreview(self._out, base, digest([source.sha256, request]))
         if (old := target.record) and target.is_current and not kinds and not self._overwrite:
             shown = None if self._is_one_image else kept.read() or self._plain_preview(item, kept)
             ending = ending._replace(n_regions=old.n_regions, choice=old.choice, preview=shown)
