@@ -48,7 +48,7 @@ def test_a_folder_of_gcut_results_is_paired_by_name(tmp_path):
 
 def test_one_run_is_scored_against_another_whatever_else_they_saved(tmp_path):
     for run in ("first", "second"):
-        for name in ("a.labels.tif", "a.labels.png", "a.mean.png"):
+        for name in ("a.labels.tif", "a.labels.png", "a.mean.png", "a.subject.png"):
             save(tmp_path / run / name, TRUTH)
     assert evaluate(tmp_path / "first", tmp_path / "second").pooled.regions.covering == 1
     save(tmp_path / "first/a.labels.png", TRUTH.T)

@@ -35,7 +35,7 @@ _LOSSLESS = {".tif", ".tiff", ".png", ".npy", ".zarr", ".bmp", ".gif", ".pgm"}
 _PHOTOS = _LOSSLESS | IMAGE_SUFFIXES
 _TRUTHS = _LOSSLESS | {".mat"}
 _OWN_LABELS = ".labels"
-_OWN_PICTURES = (OUTPUTS["overlay"].suffix, OUTPUTS["mean"].suffix)
+_OWN_PICTURES = tuple(OUTPUTS[kind].suffix for kind in ("overlay", "mean", "subject"))
 
 
 class Scores(NamedTuple):
