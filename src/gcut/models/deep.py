@@ -1,4 +1,4 @@
-"""The photo network, given DINOv2's features as a further input."""
+"""The network of gcut-deep: a small U-Net that is also given DINOv2's features."""
 
 from collections.abc import Callable
 
