@@ -18,7 +18,7 @@ from gcut.types.arrays import Bool, Float64, Int32, Int64, UInt8
 
 _SMOOTHNESS = {2: 0.8, 3: 0.5}  # What a like neighbour is worth in log likelihood, by axes
 _LEAST_VARIANCE = 4.0
-_BAND_SIZE = 500_000  # In pixels. A photo at working size is one band.
+_BAND_LAYERS = {2: 128, 3: 16}  # Half a block, so that every tiling sweeps in the same order
 _FACES = ((0, -1, 0), (0, 0, 1), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (1, 0, 0))
 _VARIANCE, _MEANS = 1, 2  # Columns of the models, after the count
 
@@ -56,7 +56,7 @@ def refine_boundaries(
         models[:, _MEANS:] = whole[:, _MEANS:]
         models[:, _VARIANCE] = np.maximum(models[:, _VARIANCE], whole[:, _VARIANCE])
     pixels = np.flatnonzero(movable if valid is None else movable & valid)
-    band_size = max(_BAND_SIZE // superpixels[0].size, 2) * superpixels[0].size
+    band_size = _BAND_LAYERS[superpixels.ndim] * superpixels[0].size
     bands = np.split(pixels, pixels.searchsorted(range(band_size, superpixels.size, band_size)))
     shape, flat = (1, *seen.shape)[-3:], (seen.reshape(-1), colours.reshape(seen.size, -1))
     ring = _ring(superpixels.ndim)._replace(least_gain=least_gain)

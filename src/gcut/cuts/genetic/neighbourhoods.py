@@ -57,6 +57,9 @@ class Neighbourhoods(NamedTuple):
         ends = regions[tree.merges[steps]]
         touching = regions[graph.edges]
         touching = touching[np.isin(touching, ends).all(axis=1)]
+        # In raster order, one region more would shift every later neighbourhood.
+        areas = np.bincount(regions, graph.region_sums[:, 0])
+        touching = touching[areas[touching].prod(axis=1).argsort(kind="stable")]
         places = _capped_groups(np.concatenate([ends, touching]), int(n_regions), _MOST_REGIONS)
         steps = steps[np.equal(*places[ends].T)]
         place_of_step = places[regions[tree.merges[steps, 0]]]
