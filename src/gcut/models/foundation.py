@@ -128,12 +128,12 @@ def sampled(features: Float32, shape: tuple[int, ...], step: int) -> Float32:
     return np.ascontiguousarray(maps[0].permute(1, 2, 0).numpy())
 
 
-@torch.autocast("cpu", enabled=False)
 def leading_directions(features: Float32, count: int) -> Float32:
     """The features along the `count` directions in which they are longest."""
     vectors = torch.from_numpy(features).flatten(1)
-    axes = torch.from_numpy(principal_axes((vectors @ vectors.T).numpy())[:, :count].copy())
-    kept: Float32 = (axes.T @ vectors).unflatten(1, features.shape[1:]).numpy()
+    with torch.autocast("cpu", enabled=False):  # The caller may run DINOv2 in bfloat16.
+        axes = torch.from_numpy(principal_axes((vectors @ vectors.T).numpy())[:, :count].copy())
+        kept: Float32 = (axes.T @ vectors).unflatten(1, features.shape[1:]).numpy()
     return kept
 
 
