@@ -74,6 +74,12 @@ def test_markers_are_the_hint_whatever_their_values(values):
     assert iou(result.select(), RIGHT) > 0.9
 
 
+def test_the_marker_on_the_subject_is_the_thing_though_it_has_most_of_the_frame(shared):
+    result = gcut.segment(shared / "data/labelled/subjects/grabcut/val/images/65019.jpg")
+    on, off = (clicks(pixel, shape=result.labels.shape) for pixel in ((202, 266), (103, 103)))
+    assert result.with_markers(2 * on + off).select()[on].all()
+
+
 @pytest.mark.parametrize(
     "valid", [ROWS < 0, ROWS < 50, clicks((3, 3)), (ROWS + COLUMNS) % 2 == 0, ROWS == 7]
 )

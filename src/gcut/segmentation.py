@@ -244,7 +244,8 @@ class Segmentation:
         """
         hints = Hints.checked(inside, outside, box, self._selector.regions.image)
         if hints.is_empty and self.steering.marks:
-            hints = Hints.of_markers(self.steering.marks, self.classes)
+            subject = self._selector.select(hints)
+            hints = Hints.of_markers(self.steering.marks, self.classes, subject)
         return self._selector.select(hints)
 
     def cutout(self, mask: ArrayLike | None = None) -> UInt8:

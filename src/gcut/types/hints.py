@@ -43,9 +43,10 @@ class Hints(NamedTuple):
         return cls(ins, outs, np.stack(ends))
 
     @classmethod
-    def of_markers(cls, marks: Marks, classes: Array) -> Self:
-        """The thing is the marker whose class has least of the frame, or the lowest of such."""
-        values = np.unique(marks.values)
+    def of_markers(cls, marks: Marks, classes: Array, subject: Bool) -> Self:
+        """The thing's marker lies mostly on the subject. Ties go to the class with least frame."""
+        values, indices = np.unique(marks.values, return_inverse=True)
+        is_off = np.bincount(indices, subject.take(marks.places) - 0.5) <= 0
         frame = np.concatenate(
             [np.asarray(classes[..., end]) for end in (0, -1)]
             + [np.asarray(classes[..., end, :]) for end in (0, -1)],
@@ -54,7 +55,7 @@ class Hints(NamedTuple):
         counts = np.bincount(
             values.searchsorted(frame[np.isin(frame, values)]), minlength=len(values)
         )
-        is_inside = marks.values == values[counts.argmin()]
+        is_inside = marks.values == values[np.lexsort([counts, is_off])[0]]
         return cls(marks.places[is_inside], marks.places[~is_inside], None)
 
     @property
