@@ -140,15 +140,15 @@ def test_scores_on_bsds500_val(shared):
     assert scores.vi <= 1.47
 
 
-def test_scores_on_real_maps_owe_something_to_the_cut(shared):
-    sets = labelled_sets(shared / "data" / "labelled", ["dubai", "naip_fields"])
-    scenes = [(sample.image(), sample.truth()) for each in sets for sample in each.samples()]
+def test_scores_on_coco_owe_something_to_the_cut(shared):
+    (coco,) = labelled_sets(shared / "data" / "labelled", ["coco_panoptic"])
+    photos = [(sample.image(), sample.truth()) for sample in coco.samples()]
 
     def score(model):
         method = Gcut(model=model)
-        return np.mean([covering(gcut.segment(i, method), t, t > 0) for i, t in scenes])
+        return np.mean([covering(gcut.segment(i, method), t, t > 0) for i, t in photos])
 
-    model = shipped("overhead")
+    model = shipped("photo")
     level = Thresholds(*[model.thresholds.merge] * 3)
     assert score(model) > score(replace(model, thresholds=level)) + 0.005
 

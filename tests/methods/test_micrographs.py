@@ -161,7 +161,7 @@ def test_a_picture_of_labels_has_its_regions():
     assert instance_f1(gcut.segment(colours[truth]).labels, truth) > 0.98
 
 
-@CHOSEN_OR_NAMED
+@pytest.mark.parametrize("model", ["overhead", "auto"])
 def test_a_chessboard_has_its_squares(model):
     assert gcut.segment(data.checkerboard(), Gcut(model=model)).n_regions == 64
 

@@ -107,7 +107,7 @@ def test_the_command_saves_what_the_page_shows(tmp_path, monkeypatch, name, opti
     shown = gcut.load(*Path("both").glob("*.npz"))
     count = min(shown.n_regions + 3, shown.scales.n_leaves)
     for out, folder in (("both", "both"), ("alone", "in")):
-        page = next((tmp_path / out).glob("*.html")).read_text()
+        page = next((tmp_path / out).glob("*.html")).read_text("utf-8")
         command = json.loads(re.search('application/json">(.*?)</script>', page)[1])["command"]
         monkeypatch.chdir(tmp_path / folder)
         run_as_a_shell_would(f"{command['start']}{count}{command['end']}")

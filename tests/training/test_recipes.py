@@ -52,6 +52,7 @@ def test_the_photo_graph_gives_what_pytorch_gives_at_any_size(photo_graph, shape
     pixels = np.moveaxis(centred(data.astronaut()[: shape[0], : shape[1]]), -1, 0)[None]
     with torch.no_grad():
         expected = network(torch.from_numpy(pixels))
-    for graph, share in ((exact, 1e-3), (compact, 0.1)):
-        for found, true in zip(graph.run(None, {"pixels": pixels}), expected, strict=True):
-            np.testing.assert_allclose(found, true, atol=share * true.abs().max(), strict=True)
+    outputs = (graph.run(None, {"pixels": pixels}) for graph in (exact, compact))
+    for found, rounded, true in zip(*outputs, expected, strict=True):
+        np.testing.assert_allclose(found, true, atol=1e-3, strict=True)
+        assert np.abs(rounded - found).mean() < 0.1 * np.abs(found).mean()

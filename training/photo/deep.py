@@ -1,7 +1,4 @@
-"""The network of gcut-deep: a small U-Net that is given DINOv2's features.
-
-MobileNetV4 as its encoder scored 0.01 less on val, whether it was frozen or not.
-"""
+"""The network of gcut-deep: a small U-Net that is given DINOv2's features."""
 
 import logging
 

@@ -25,7 +25,8 @@ from training.photo.network import PhotoNetwork, fit_network
 from training.photo.samples import Sample, read_photos
 from training.photo.subjects import subject_masks
 
-_THRESHOLDS = Thresholds(-1.6, -0.1, 1.9)  # Chosen on val
+# Chosen on val
+_THRESHOLDS = {"photo": Thresholds(-1.35, 0.15, 2.15), "deep": Thresholds(-1.6, -0.1, 1.9)}
 _FITTED_ON = (
     "The 200 train photos of BSDS500 (Arbeláez, Maire, Fowlkes and Malik, 2011), with "
     "model-labelled subjects, and drawn scenes"
@@ -105,7 +106,7 @@ def _packed(network: PhotoNetwork | deep.WithSubject, name: str, fitted_on: str)
     inputs = {"pixels": torch.zeros(1, 3, 64, 64)}
     if n_features := network.architecture["n_features"]:
         inputs["features"] = torch.zeros(1, n_features, 8, 8)
-    model = packed(network, [inputs], name, "photo", fitted_on, _THRESHOLDS, in_8_bits=False)
+    model = packed(network, [inputs], name, "photo", fitted_on, _THRESHOLDS[name], in_8_bits=False)
     return replace(model, network=compacted(model.network), checkpoint=b"")  # Nobody teaches it.
 
 

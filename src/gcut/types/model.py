@@ -68,7 +68,7 @@ class Model:
     name: str
     kind: Kind
     fitted_on: str
-    architecture: Mapping[str, Any]  # The arguments of `gcut.training.unet.UNet`
+    architecture: Mapping[str, Any]  # Its outputs, and any other arguments of `training.UNet`
     network: bytes  # In ONNX
     rule: RuleWeights
     thresholds: Thresholds

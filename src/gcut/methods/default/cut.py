@@ -22,8 +22,8 @@ from gcut.types.arrays import Bool, Float32, Int32
 from gcut.types.graph import Dendrogram, RegionGraph
 from gcut.types.hierarchy import StableRange
 
-# Chosen on BSDS500 val
-_STEEPNESS, _EMBEDDING_WEIGHT = 3.0, 0.7
+# Chosen on the val photos of BSDS500 and COCO
+_STEEPNESS, _EMBEDDING_WEIGHT = 3.0, 1.5
 _TRUSTED_AREA = 2000
 _ALPHAS = np.geomspace(1 / 2, 2, 33)
 _REGION_PENALTY = 0.001
