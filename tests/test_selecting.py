@@ -126,3 +126,17 @@ def test_a_cutout_recovers_a_soft_rim_and_its_colour():
     assert soft < hard / 2
     assert np.abs(rgba[rgba[..., 3] > 60, :3] - red).max() < 30
     assert not rgba[rgba[..., 3] == 0].any()
+
+
+def test_an_image_with_no_subject_is_not_saved_as_an_empty_one(tmp_path):
+    noise = np.random.default_rng(0).normal(100, 5, (64, 64))
+    with pytest.raises(gcut.OutputError, match="found no subject"):
+        gcut.write(gcut.segment(noise, Gcut(model="objects")), tmp_path / "a.subject.png")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_slit_in_a_large_cut_out_is_closed():
+    image, mask = np.full((1100, 1100, 3), 40, np.uint8), np.zeros((1100, 1100), bool)
+    image[300:800, 300:800], mask[300:800, 300:800] = 220, True
+    mask[300:600, 500:505] = False
+    assert gcut.segment(image).cutout(mask)[320:780, 320:780, 3].min() == 255

@@ -28,6 +28,8 @@ def cut_out_softly(mask: Bool, image: Image) -> UInt8:
     picture = display(image)
     step = math.ceil(math.sqrt(mask.size / _AREA))
     few = np.s_[::step, ::step]
+    # Upsampled regions can leave slits along edges within a thing, too narrow for the grid to see.
+    mask = ndimage.minimum_filter(ndimage.maximum_filter(mask, 4 * step - 3), 4 * step - 3)
     is_rim = ndimage.maximum_filter(mask[few], _RIM) != ndimage.minimum_filter(mask[few], _RIM)
     valid = np.broadcast_to(True if image.valid is None else image.valid, mask.shape)
     fits = _local_fits(picture[few], mask[few], np.where(is_rim, _RIM_WEIGHT, 1) * valid[few])

@@ -8,6 +8,7 @@ import imagecodecs
 from gcut.io.encoders.archives import write_zip
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array
+from gcut.types.errors import OutputError
 
 
 def write_overlay(result: Segmentation, path: Path) -> None:
@@ -19,7 +20,9 @@ def write_mean_colours(result: Segmentation, path: Path) -> None:
 
 
 def write_subject(result: Segmentation, path: Path) -> None:
-    path.write_bytes(png_bytes(result.cutout()))
+    if not (mask := result.select()).any():
+        raise OutputError("found no subject to cut out: for a photo, give --model photo")
+    path.write_bytes(png_bytes(result.cutout(mask)))
 
 
 def write_cutouts(result: Segmentation, path: Path) -> None:
