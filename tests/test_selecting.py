@@ -74,10 +74,21 @@ def test_markers_are_the_hint_whatever_their_values(values):
     assert iou(result.select(), RIGHT) > 0.9
 
 
-def test_the_marker_on_the_subject_is_the_thing_though_it_has_most_of_the_frame(shared):
-    result = gcut.segment(shared / "data/labelled/subjects/grabcut/val/images/65019.jpg")
-    on, off = (clicks(pixel, shape=result.labels.shape) for pixel in ((202, 266), (103, 103)))
-    assert result.with_markers(2 * on + off).select()[on].all()
+def test_of_two_markers_the_one_on_the_subject_is_the_thing(shared):
+    folder, rng, rights = (
+        shared / "data/labelled/subjects/grabcut/val",
+        np.random.default_rng(0),
+        [],
+    )
+    for path in sorted(folder.glob("images/*")):
+        truth = gcut.read(next(folder.glob(f"labels/{path.stem}.*"))).pixels[..., 0]
+        markers = np.zeros(truth.shape, int)
+        for value in (1, 2):
+            depths = ndimage.distance_transform_edt(truth == value)
+            markers.flat[rng.choice(np.flatnonzero(depths > depths.max() / 3))] = value
+        result = gcut.segment(path, Gcut(model="photo"), markers=markers)
+        rights.append(result.select()[markers == 2].all())
+    assert np.mean(rights) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -126,13 +137,6 @@ def test_a_cutout_recovers_a_soft_rim_and_its_colour():
     assert soft < hard / 2
     assert np.abs(rgba[rgba[..., 3] > 60, :3] - red).max() < 30
     assert not rgba[rgba[..., 3] == 0].any()
-
-
-def test_an_image_with_no_subject_is_not_saved_as_an_empty_one(tmp_path):
-    noise = np.random.default_rng(0).normal(100, 5, (64, 64))
-    with pytest.raises(gcut.OutputError, match="found no subject"):
-        gcut.write(gcut.segment(noise, Gcut(model="objects")), tmp_path / "a.subject.png")
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_slit_in_a_large_cut_out_is_closed():

@@ -80,9 +80,16 @@ def test_a_videos_regions_follow_a_pan_outlast_a_black_frame_and_end_at_a_cut():
     assert first.all()
     assert np.mean(first[:, 12:] == third[:, :-12]) > 0.9
     assert not black.any()
-    assert np.mean(again == third) > 0.6
+    assert np.mean(again == third) > 0.9
     assert gcut.metrics.covering(cut, gcut.segment(other, Gcut(model="photo")).labels) == 1
     assert not series.table()["parent"].any()
+
+
+@pytest.mark.parametrize(("n_blank", "is_kept"), [(2, True), (3, False)])
+def test_a_videos_regions_outlast_two_blank_frames(n_blank, is_kept):
+    photo = data.coffee()[::3, ::3]
+    first, *_, last = gcut.track([photo, *[0 * photo] * n_blank, photo], Gcut(model="photo")).labels
+    assert np.mean(first == last) == pytest.approx(float(is_kept), abs=0.05)
 
 
 def test_the_stack_keeps_its_axes_and_can_be_read_by_time(family, tmp_path):

@@ -10,7 +10,7 @@ from gcut.graph.labels import relabel
 from gcut.measure.table import Measurer
 from gcut.segmentation import Segmentation
 from gcut.tracking.choice import is_blank
-from gcut.tracking.linking import Linker, Tracks
+from gcut.tracking.linking import LONGEST_GAP, Linker, Tracks
 from gcut.tracking.objects import Overlap, objects_of_leaves, settled
 from gcut.tracking.regions import Thumbnail, carried
 from gcut.types.arrays import Array, Int32
@@ -46,16 +46,19 @@ def follow_objects(results: Iterable[Segmentation], linker: Linker) -> Iterator[
 
 
 def follow_regions(results: Iterable[Segmentation], linker: Linker) -> Iterator[Frame]:
+    """A short run of blank frames is passed over."""
     last = then = None
+    n_blank = 0
     for result in results:
-        now = Thumbnail.of(result)
         if is_blank(result):
-            regions, known = np.zeros(result.scales.n_leaves, np.int32), np.zeros(1)
-        else:
-            before = last.labels if last else np.zeros_like(result.labels)
-            regions, inherited = carried(result, now, then or now, before)
-            known = np.append(0, last.tracks.numbers if last else [])[inherited]
-        last, then = _linked(result, regions, known, linker), now
+            n_blank += 1
+            last, then = (last, then) if n_blank <= LONGEST_GAP else (None, None)
+            yield _linked(result, np.zeros(result.scales.n_leaves, np.int32), np.zeros(1), linker)
+            continue
+        now, before = Thumbnail.of(result), last.labels if last else np.zeros_like(result.labels)
+        regions, inherited = carried(result, now, then or now, before)
+        known = np.append(0, last.tracks.numbers if last else [])[inherited]
+        last, then, n_blank = _linked(result, regions, known, linker), now, 0
         yield last
 
 

@@ -8,7 +8,6 @@ import imagecodecs
 from gcut.io.encoders.archives import write_zip
 from gcut.segmentation import Segmentation
 from gcut.types.arrays import Array
-from gcut.types.errors import OutputError
 
 
 def write_overlay(result: Segmentation, path: Path) -> None:
@@ -20,9 +19,7 @@ def write_mean_colours(result: Segmentation, path: Path) -> None:
 
 
 def write_subject(result: Segmentation, path: Path) -> None:
-    if not (mask := result.select()).any():
-        raise OutputError("found no subject to cut out: for a photo, give --model photo")
-    path.write_bytes(png_bytes(result.cutout(mask)))
+    path.write_bytes(png_bytes(result.cutout()))
 
 
 def write_cutouts(result: Segmentation, path: Path) -> None:
