@@ -46,7 +46,7 @@ def touch(*names):
 
 @pytest.mark.parametrize("name", ["a_masks.png", "a.labels.ome.tif", "a.geojson", "a.gcut.npz"])
 def test_labels_are_found_beside_their_image(name):
-    touch("in/a.ome.tif", "in/a.overlay.png", "in/notes.txt", f"in/{name}")
+    touch("in/a.ome.tif", "in/a.overlay.png", "in/a.subject.png", "in/notes.txt", f"in/{name}")
     assert paired(Path("in"), Path("in")) == [([Path("in/a.ome.tif")], Path("in", name))]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from gcut.evaluation.bsds import read_truths
 from gcut.io.limits import IMAGE_SUFFIXES
-from gcut.io.outputs import OUTPUTS
+from gcut.io.outputs import OWN_PICTURES
 from gcut.io.reading import read, read_labels
 from gcut.io.search import files_at, is_searched
 from gcut.metrics import (
@@ -35,7 +35,6 @@ _LOSSLESS = {".tif", ".tiff", ".png", ".npy", ".zarr", ".bmp", ".gif", ".pgm"}
 _PHOTOS = _LOSSLESS | IMAGE_SUFFIXES
 _TRUTHS = _LOSSLESS | {".mat"}
 _OWN_LABELS = ".labels"
-_OWN_PICTURES = tuple(OUTPUTS[kind].suffix for kind in ("overlay", "mean", "subject"))
 
 
 class Scores(NamedTuple):
@@ -180,7 +179,7 @@ def _by_name(place: Path, suffixes: set[str], prefer_own: bool) -> dict[str, lis
     own = [path for path in paths if _stem(path).endswith(_OWN_LABELS)]
     others = [path for path in paths if not _stem(path).endswith(_OWN_LABELS)]
     if own:
-        others = [path for path in others if not path.name.endswith(_OWN_PICTURES)]
+        others = [path for path in others if not path.name.endswith(OWN_PICTURES)]
     named = defaultdict(list)
     for path in (own or others) if prefer_own else (others or own):
         named[(paths[path] / _name(path)).as_posix()].append(path)

@@ -107,6 +107,8 @@ _LISTED = (
 )
 
 OUTPUTS = {output.name: output for output in _LISTED}
+# The endings of outputs that are for looking at, and so are neither inputs nor labels
+OWN_PICTURES = tuple(OUTPUTS[kind].suffix for kind in ("overlay", "mean", "subject"))
 
 
 def write(

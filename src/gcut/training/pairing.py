@@ -7,13 +7,12 @@ from pathlib import Path
 
 from gcut.io.limits import IMAGE_SUFFIXES
 from gcut.io.naming import BandPattern, stem_of
-from gcut.io.outputs import OUTPUTS
+from gcut.io.outputs import OWN_PICTURES
 from gcut.io.search import files_at, is_searched, is_store, real_path
 from gcut.types.errors import InputError
 
 _LABEL_ENDING = re.compile(r"([._-](cp_)?(masks?|labels?)|\.gcut)$", re.IGNORECASE)
 _ONLY_LABELS = (".geojson", ".gcut.npz")
-_OWN_PICTURES = (OUTPUTS["overlay"].suffix, OUTPUTS["mean"].suffix)
 
 
 def paired(
@@ -51,7 +50,7 @@ def paired(
 
 def _may_be_paired(path: Path) -> bool:
     is_image = is_store(path) or path.name.lower().endswith((*IMAGE_SUFFIXES, *_ONLY_LABELS))
-    return is_image and not path.name.endswith(_OWN_PICTURES)
+    return is_image and not path.name.endswith(OWN_PICTURES)
 
 
 def _stem(path: Path) -> str:
