@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from gcut.training.examples import beside_another
+from gcut.graph.offsets import beside_another
 from gcut.types.arrays import Array
 from training.drawing.fields import Random, blur, dots, fractal, log_uniform, waves
 from training.drawing.parcels import regions_of, subdivided

@@ -48,7 +48,17 @@ def prepare(
     return Source(sample, boundaries, is_photo, subject, features)
 
 
-def draw_batch(sources: list[Source], shape: tuple[int, int], rng: np.random.Generator) -> Batch:
+def draw_batch(
+    photos: list[list[Source]],
+    scenes: list[Source],
+    n_photos: int,
+    n_scenes: int,
+    shape: tuple[int, int],
+    rng: np.random.Generator,
+) -> Batch:
+    """Crops of so many photos and scenes. Each item of `photos` holds one photo's copies."""
+    pools = [photos[index] for index in rng.integers(len(photos), size=n_photos)]
+    sources = [pool[rng.integers(len(pool))] for pool in pools + [scenes] * n_scenes]
     crops = zip(*(_crop(source, shape, rng) for source in sources), strict=True)
     normalised, *others = (torch.from_numpy(np.stack(part)) for part in crops)
     return Batch(normalised.permute(0, 3, 1, 2), *others)

@@ -31,9 +31,7 @@ def fit_unet(
         optimiser, 5e-3, n_steps, pct_start=0.04, anneal_strategy="linear", cycle_momentum=False
     )
     for step in range(n_steps):
-        pools = [*(photos[index] for index in rng.integers(len(photos), size=5)), scenes]
-        sources = [pool[rng.integers(len(pool))] for pool in pools]
-        batch = draw_batch(sources, _CROP_SHAPES[step % len(_CROP_SHAPES)], rng)
+        batch = draw_batch(photos, scenes, 5, 1, _CROP_SHAPES[step % len(_CROP_SHAPES)], rng)
         loss = region_loss(predict(network, batch), batch)
         optimiser.zero_grad()
         loss.backward()

@@ -113,14 +113,12 @@ def fit_network(
     n_steps: int,
     seed: int,
 ) -> None:
-    """Fit to some photos and scenes a step. Each item of `photos` holds one photo's copies."""
+    """Fit in place, to the boundaries, the regions and the subject."""
     losses, rng = list[float](), np.random.default_rng(seed)
 
     def next_loss() -> Tensor:
-        pools = [photos[n] for n in rng.integers(len(photos), size=_PHOTOS_PER_STEP)]
-        pools += [scenes] * _SCENES_PER_STEP
         shape = _CROP_SHAPES[len(losses) % len(_CROP_SHAPES)]
-        batch = draw_batch([pool[rng.integers(len(pool))] for pool in pools], shape, rng)
+        batch = draw_batch(photos, scenes, _PHOTOS_PER_STEP, _SCENES_PER_STEP, shape, rng)
         network.sees_both_ways = len(losses) + 1 >= _BOTH_WAYS_FROM * n_steps
         outputs, is_known = predict(network, batch), batch.subject >= 0
         subject = _entropy(outputs["subject"][:, 0], batch.subject.clamp(0), is_known)

@@ -14,8 +14,8 @@ from gcut.types.model import Model
 
 PATCH_SIZE = 8
 ABSENT = -12.0  # The logit of every map where the network is not run
-# Multiples of the networks' coarsest stride. The halo holds their receptive fields, so that windows
-# change nothing, and a tile of the default size is one window.
+# Multiples of the networks' coarsest stride. A tile of the default size is one window. The halo
+# holds the receptive fields of all but the photo network, so for those windows change nothing.
 _WINDOW, _HALO = 2176, 192
 _SHARED_FROM = 10_000  # Fewer pixels are done before a second thread wakes.
 

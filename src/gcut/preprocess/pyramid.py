@@ -72,7 +72,7 @@ def resized(plane: Array, size: tuple[int, int], method: PIL.Image.Resampling) -
 
 
 def downsampled(level: PyramidLevel, factor: float, workers: int) -> PyramidLevel:
-    """A picture smoothed and downsampled by a factor of up to two."""
+    """A picture smoothed and downsampled by any factor."""
     height, width = (max(round(side / factor), 1) for side in level.shape)
     size = width, height
     method = PIL.Image.Resampling.HAMMING  # Sharp, but with no negative lobes to make halos

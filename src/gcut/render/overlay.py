@@ -28,9 +28,7 @@ def draw_outlines(labels: Int32, n_regions: int, image: Image) -> UInt8:
         )
     usual_side = math.sqrt(labels.size / max(n_regions, 1))
     thickness = max(round(min(max(labels.shape) / _SCREEN, usual_side / _REGION_PER_LINE)), 1)
-    line = np.zeros(labels.shape, np.bool_)
-    line[1:] = labels[1:] != labels[:-1]
-    line[:, 1:] |= labels[:, 1:] != labels[:, :-1]
+    line = thin_lines(labels)
     _thicken(line, thickness // 2, (thickness - 1) // 2)
     shade = line.copy()
     _thicken(shade, (thickness + 1) // 2, (thickness + 1) // 2)
@@ -40,6 +38,14 @@ def draw_outlines(labels: Int32, n_regions: int, image: Image) -> UInt8:
         whole.put(shaded, (beneath - beneath // 3).view(_PIXEL))
         whole.put(np.flatnonzero(line[rows]), np.array(_LINE_COLOUR, np.uint8).view(_PIXEL))
     return picture
+
+
+def thin_lines(labels: Int32) -> Bool:
+    """The pixels just below or to the right of a boundary."""
+    line = np.zeros(labels.shape, np.bool_)
+    line[1:] = labels[1:] != labels[:-1]
+    line[:, 1:] |= labels[:, 1:] != labels[:, :-1]
+    return line
 
 
 def draw_mean_colours(labels: Int32, n_regions: int, image: Image) -> UInt8:

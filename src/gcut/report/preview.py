@@ -32,10 +32,10 @@ def preview(image: Image, result: "Segmentation | None") -> Preview:
     small = replace(image, pixels=image.pixels[few], valid=valid).loaded()
     picture, measures = PIL.Image.fromarray(display(small)), _tones(small)
     if result:
+        from gcut.render.overlay import thin_lines  # It loads Numba, which a rerun can do without.
+
         labels = np.asarray(result.labels[few])
-        line = np.zeros(labels.shape, np.bool_)
-        line[1:] = labels[1:] != labels[:-1]
-        line[:, 1:] |= labels[:, 1:] != labels[:, :-1]
+        line = thin_lines(labels)
         opacity = np.uint8(255 * max(1 - 4 * line.mean(), 0.5))  # Dense lines would hide the image.
         picture.paste(_LINE_COLOUR, mask=PIL.Image.fromarray(line * opacity))
         if result.foreground is not None:

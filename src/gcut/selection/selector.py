@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import PIL.Image
 
 from gcut.editing.marking import marked
 from gcut.graph.disjoint_sets import connected_groups
@@ -15,8 +14,8 @@ from gcut.hierarchy.dendrogram import cut_tree
 from gcut.measure.table import Measurer
 from gcut.models.network import Network
 from gcut.models.prediction import predict_photo
-from gcut.preprocess.pyramid import WORKING_AREA, resized
-from gcut.preprocess.pyramid_level import filled
+from gcut.preprocess.pyramid import WORKING_AREA, downsampled
+from gcut.preprocess.pyramid_level import PyramidLevel, filled
 from gcut.runtime.blas import single_threaded_blas
 from gcut.selection.network import logits, node_features, pooling, shipped_weights
 from gcut.selection.nodes import Nodes
@@ -121,11 +120,9 @@ def _decided(nodes: Nodes, scores: Float32, inside: Bool, outside: Bool) -> Bool
 def _photo_cues(normalised: UInt8, valid: Bool) -> Cues:
     """For a result that the photo model had no part in."""
     factor = max(math.sqrt(valid.size / WORKING_AREA), 1)
-    height, width = (max(round(side / factor), 1) for side in valid.shape)
-    bands = np.moveaxis(filled(normalised, None if valid.all() else valid), -1, 0)[
-        : 3 if normalised.shape[-1] > 2 else 1
-    ]
-    small = np.dstack([resized(b, (width, height), PIL.Image.Resampling.HAMMING) for b in bands])
+    bands = filled(normalised, None if valid.all() else valid)
+    bands = bands[..., : 3 if bands.shape[-1] > 2 else 1]
+    small = downsampled(PyramidLevel(bands, None), factor, 1).colours
     cues = predict_photo(Network(shipped("photo"), "cpu"), small, 1).cues()
     assert cues is not None
     return cues

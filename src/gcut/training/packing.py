@@ -28,7 +28,7 @@ def packed(
     weights = {key: value.half().numpy() for key, value in _fitted(network).items()}
     np.savez_compressed(checkpoint := io.BytesIO(), **weights)  # type: ignore[arg-type]
     graph, rule = to_onnx(network, examples, in_8_bits=in_8_bits), first_rule(kind)
-    graph = graph if kind == "photo" else streamlined(graph)
+    graph = streamlined(graph) if in_8_bits else graph
     return Model(
         name,
         kind,

@@ -121,7 +121,7 @@ def _oversegment_tile(
     if valid is not None and not valid.any():
         return None
     colours, prediction = backend.predict(window, spacing, workers)
-    cues = prediction.cues() if backend.kind == "photo" and not tile.has_seams else None
+    cues = None if tile.has_seams else prediction.cues()
     if features is not None:
         prediction = with_map(prediction, features)
     middle = (np.subtract(tile.whole, 1) / 2 - tile.origin + tile.margins).tolist()

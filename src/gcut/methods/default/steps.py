@@ -41,7 +41,7 @@ def _run(
     if backend.standardiser:
         return _segment(job, job.image, backend, cut, features, tiler)
 
-    pyramid = Pyramid.of(job, sample, job.n_valid, backend.object_size, tiler)
+    pyramid = Pyramid.of(job, sample, backend.object_size, tiler)
     working = pyramid.working
     outcome = _segment(
         job, working, backend, cut, features, tiler_for(working, job.tile_size, job.workers)

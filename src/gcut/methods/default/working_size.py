@@ -38,7 +38,7 @@ class Pyramid(NamedTuple):
     tiler: Tiler
 
     @classmethod
-    def of(cls, job: Job, sample: Sample, n_valid: int, width: float | None, tiler: Tiler) -> Self:
+    def of(cls, job: Job, sample: Sample, width: float | None, tiler: Tiler) -> Self:
         image, n_bands = job.image, job.normalised.shape[-1]
         full = Image(job.normalised, image.valid)
         if (ranges := without_outliers(job.ranges, sample.values)) != job.ranges:
@@ -49,7 +49,7 @@ class Pyramid(NamedTuple):
             n_bands = pca.weights.shape[1]
             full = tiler.transform(partial(_as_image, pca.views), full, n_bands)
 
-        downsampling = Downsampling.of(image.shape, n_valid, image.spacing, width)
+        downsampling = Downsampling.of(image.shape, job.n_valid, image.spacing, width)
         block = downsampling.block(len(image.shape))
         halve = partial(_as_image, partial(PyramidLevel.block_means, sides=block))
         halved = tiler.transform(halve, full, n_bands, block)
